@@ -1,0 +1,8 @@
+"""What all rules build on, and what converted code needs besides rules."""
+
+from .dispatch import *
+from .facts import *
+from .kinds import *
+from .registry import *
+from .unconverted import *
+from .writes import *

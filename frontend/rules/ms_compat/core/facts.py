@@ -1,0 +1,111 @@
+"""The questions that a rule may ask about its arguments.
+
+`convert` answers them from its analysis where it can, and then writes only the branch that is taken.
+"""
+
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+from mindspore import Parameter, Tensor, nn
+
+
+def rare(condition: Any) -> bool:
+    """Marks a guard without which the code could only raise, never mislead.
+
+    `convert` drops the guard unless the project gives a reason to think that it can hold.
+    """
+    return bool(condition)
+
+
+def reads(*attributes: str) -> bool:
+    """Whether the project may read an attribute with one of these names, on any object."""
+    return True
+
+
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, Tensor)
+
+
+def is_parameter(value: Any) -> bool:
+    return isinstance(value, Parameter)
+
+
+def is_cell(value: Any) -> bool:
+    return isinstance(value, nn.Cell)
+
+
+def is_numpy(value: Any) -> bool:
+    return isinstance(value, (np.ndarray, np.generic))
+
+
+def is_bool(value: Any) -> bool:
+    return isinstance(value, bool)
+
+
+def is_int(value: Any) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
+def is_float(value: Any) -> bool:
+    return isinstance(value, float)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, (int, float))
+
+
+def is_str(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def is_tuple(value: Any) -> bool:
+    return isinstance(value, tuple)
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, list)
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, (tuple, list))
+
+
+def is_dict(value: Any) -> bool:
+    return isinstance(value, dict)
+
+
+def is_dtype(value: Any) -> bool:
+    return isinstance(value, ms.Type)
+
+
+def is_device(value: Any) -> bool:
+    """Devices are strings, or instances of a subclass of `str`."""
+    return isinstance(value, str)
+
+
+def is_floating(tensor: Tensor) -> bool:
+    return tensor.dtype in (ms.float32, ms.float64, ms.float16, ms.bfloat16)
+
+
+def is_double(tensor: Tensor) -> bool:
+    return bool(tensor.dtype == ms.float64)
+
+
+def is_mask(tensor: Tensor) -> bool:
+    return bool(tensor.dtype == ms.bool_)
+
+
+def is_complex(tensor: Tensor) -> bool:
+    return tensor.dtype in (ms.complex64, ms.complex128)
+
+
+def is_empty(tensor: Tensor) -> bool:
+    """`convert` takes this to be false unless the tensor may come from a selection by data."""
+    return 0 in tensor.shape
+
+
+def same_dtype(*tensors: Any) -> bool:
+    """Takes several tensors, or one sequence of them."""
+    group = tensors[0] if is_sequence(tensors[0]) else tensors
+    return all(tensor.dtype == group[0].dtype for tensor in group)

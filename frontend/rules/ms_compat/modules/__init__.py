@@ -1,0 +1,2 @@
+"""Rules."""
+from .module import *
