@@ -31,10 +31,19 @@ class Source {
   std::string_view newline() const;
 
  private:
+  // The index in `line_starts_` of the line around `offset`.
+  uint32_t LineIndex(uint32_t offset) const;
+  uint32_t CharactersBefore(uint32_t offset) const;
+
   std::string path_;
   std::string text_;
   std::vector<uint32_t> line_starts_;
+  // The characters before each block of the text, so that a column costs no scan of a long line.
+  // Empty if the text is ASCII.
+  std::vector<uint32_t> block_characters_;
 };
+
+bool IsAscii(std::string_view text);
 
 }  // namespace sporeport
 

@@ -1,0 +1,52 @@
+package(default_visibility = ["//:__subpackages__"])
+
+cc_library(
+    name = "name",
+    srcs = ["name.cc"],
+    hdrs = ["name.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_test(
+    name = "name_test",
+    size = "small",
+    srcs = ["name_test.cc"],
+    deps = [
+        ":name",
+        ":parallel",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "parallel",
+    srcs = ["parallel.cc"],
+    hdrs = ["parallel.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_test(
+    name = "parallel_test",
+    size = "small",
+    srcs = ["parallel_test.cc"],
+    deps = [
+        ":parallel",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "source",
+    srcs = ["source.cc"],
+    hdrs = ["source.h"],
+)
+
+cc_test(
+    name = "source_test",
+    size = "small",
+    srcs = ["source_test.cc"],
+    deps = [
+        ":source",
+        "//third_party:gtest",
+    ],
+)
