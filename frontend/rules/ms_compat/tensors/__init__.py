@@ -1,1 +1,3 @@
-"""Rules."""
+"""Creation, dtypes, devices, random numbers, elementwise maths, operators and indexing."""
+
+from .promotion import *

@@ -1,0 +1,98 @@
+"""PyTorch's choice of a common dtype, and the forms in which it accepts numbers and sizes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+from mindspore import Tensor
+
+from ..core.facts import is_complex, is_floating, is_sequence
+from ..core.kinds import Alias, DType, Shape
+from ..core.registry import rule
+
+_BOOL, _INTEGER, _FLOATING, _COMPLEX = range(4)
+# From narrow to wide, in each category.
+_CATEGORIES = (
+    (ms.bool_,),
+    (ms.uint8, ms.int8, ms.int16, ms.int32, ms.int64),
+    (ms.float16, ms.bfloat16, ms.float32, ms.float64),
+    (ms.complex64, ms.complex128),
+)
+_RANKS = {dtype: (kind, width) for kind, group in enumerate(_CATEGORIES) for width, dtype in enumerate(group)}
+_NEITHER_HOLDS_THE_OTHER = {
+    frozenset((ms.uint8, ms.int8)): ms.int16,
+    frozenset((ms.float16, ms.bfloat16)): ms.float32,
+    frozenset((ms.float64, ms.complex64)): ms.complex128,
+}
+_NUMBER_DTYPES = {bool: ms.bool_, int: ms.int64, float: ms.float32, complex: ms.complex64}
+
+
+def plain(value: Any) -> Any:
+    """Turns NumPy scalars into Python numbers, also inside tuples and lists."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if type(value) in (tuple, list):
+        items = [plain(item) for item in value]
+        return value if all(new is old for new, old in zip(items, value)) else type(value)(items)
+    return value
+
+
+def sizes(args: Sequence[Any]) -> Shape:
+    """The shape meant by `*args`: separate sizes, or one sequence of them."""
+    if len(args) == 1 and (is_sequence(args[0]) or isinstance(args[0], np.ndarray) and args[0].ndim):
+        args = args[0]
+    return tuple(int(size) for size in args)
+
+
+@rule("torch.promote_types")
+def promote_types(type1: DType, type2: DType) -> DType:
+    return _NEITHER_HOLDS_THE_OTHER.get(frozenset((type1, type2)), max(type1, type2, key=_RANKS.__getitem__))
+
+
+@rule("torch.can_cast")
+def can_cast(from_: DType, to: DType) -> bool:
+    return _RANKS[from_][0] <= _RANKS[to][0]
+
+
+def common_dtype(operands: Sequence[Any]) -> DType:
+    """A 0-d tensor yields to one with dimensions, and a number to both, unless its category is higher."""
+    tiers: dict[int, DType] = {}
+    for operand in operands:
+        if isinstance(operand, Tensor):
+            tier, dtype = int(operand.ndim == 0), operand.dtype
+        else:
+            tier, dtype = 2, _NUMBER_DTYPES[type(plain(operand))]
+        tiers[tier] = promote_types(tiers.get(tier, dtype), dtype)
+    result, *weaker = (tiers[tier] for tier in sorted(tiers))
+    for dtype in weaker:
+        if (_RANKS[result][0], _RANKS[dtype][0]) == (_FLOATING, _COMPLEX):
+            result = promote_types(result, ms.complex64)
+        elif _RANKS[dtype][0] > _RANKS[result][0]:
+            result = dtype
+    return result
+
+
+@rule("torch.result_type")
+def result_type(tensor: Any, other: Any) -> DType:
+    return common_dtype((tensor, other))
+
+
+def in_dtype(value: Any, dtype: DType) -> Tensor:
+    """A tensor or a number, as a tensor of this dtype."""
+    if not isinstance(value, Tensor):
+        if dtype == ms.bfloat16:
+            return Tensor(float(value), dtype)
+        return Tensor(np.array(value).astype(ms.dtype_to_nptype(dtype)))
+    return value if value.dtype == dtype else value.astype(dtype)
+
+
+def promoted(tensors: Sequence[Any]) -> list[Tensor]:
+    """Tensors and numbers, as tensors of their common dtype."""
+    dtype = common_dtype(tensors)
+    return [in_dtype(tensor, dtype) for tensor in tensors]
+
+
+def floating(input: Tensor) -> Alias:
+    """What a function with fractional results computes on."""
+    return input if is_floating(input) or is_complex(input) else input.astype(ms.float32)

@@ -1,0 +1,1 @@
+"""Runs PyTorch snippets on both frameworks and compares the results. See ../README.md."""
