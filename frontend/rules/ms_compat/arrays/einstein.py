@@ -1,0 +1,150 @@
+"""einsum, which MindSpore has no CPU kernel for, as transposes and matrix products."""
+
+import math
+import string
+from collections.abc import Sequence
+from typing import Any
+
+import mindspore as ms
+from mindspore import Tensor
+
+from ..core.facts import is_str, same_dtype
+from ..core.registry import rule
+from ..tensors.promotion import promoted
+from .axes import packed
+from .products import matmul, outer
+from .reductions import sum
+
+# A dimension's label: the code of its letter, or its negative position among those that "..." covers.
+_Labels = tuple[int, ...]
+
+
+def _labels(term: str, covered: int) -> _Labels:
+    before, dots, after = term.partition("...")
+    if not set(before + after) <= set(string.ascii_letters):
+        raise RuntimeError(f"einsum: {term!r} is not a valid subscript")
+    return (*map(ord, before), *range(-covered if dots else 0, 0), *map(ord, after))
+
+
+@ms.constexpr
+def _parse(equation: str, ranks: tuple[int, ...]) -> tuple[tuple[_Labels, ...], _Labels]:
+    """The labels of each operand and of the result. Under `jit`, this runs while the graph is compiled."""
+    left, arrow, right = equation.replace(" ", "").partition("->")
+    terms = left.split(",")
+    inputs = tuple(_labels(term, rank - len(term.replace("...", ""))) for term, rank in zip(terms, ranks, strict=False))
+    if len(terms) != len(ranks) or tuple(map(len, inputs)) != tuple(ranks):
+        raise RuntimeError(f"einsum: {equation!r} does not fit operands of ranks {ranks}")
+    used = [label for labels in inputs for label in labels]
+    if not arrow:
+        return inputs, tuple(sorted({label for label in used if label < 0 or used.count(label) == 1}))
+    output = _labels(right, -min([0, *used]))
+    if len(set(output)) != len(output) or not set(output) <= set(used):
+        raise RuntimeError(f"einsum: the result of {equation!r} has a repeated or unknown subscript")
+    return inputs, output
+
+
+def _among(labels: _Labels, group: _Labels, present: bool = True) -> _Labels:
+    return tuple([label for label in labels if (label in group) == present])
+
+
+def _places(labels: _Labels, wanted: _Labels) -> tuple[int, ...]:
+    return tuple([place for label in wanted for place in range(len(labels)) if labels[place] == label])
+
+
+def _sizes(tensor: Tensor, labels: _Labels, wanted: _Labels) -> tuple[int, ...]:
+    return tuple([tensor.shape[place] for place in _places(labels, wanted)])
+
+
+def _ordered(tensor: Tensor, labels: _Labels, wanted: _Labels) -> Tensor:
+    return tensor if labels == wanted else tensor.permute(_places(labels, wanted))
+
+
+def _without_repeats(tensor: Tensor, labels: _Labels) -> tuple[Tensor, _Labels]:
+    for label in labels:
+        places = _places(labels, (label,))
+        if len(places) > 1:
+            first, second = places[0], places[1]
+            if tensor.shape[first] != tensor.shape[second]:
+                raise RuntimeError("einsum: a repeated subscript names dimensions of different sizes")
+            rest = labels[:first] + labels[first + 1 : second] + labels[second + 1 :]
+            return _without_repeats(tensor.diagonal(0, first, second), rest + (label,))
+    return tensor, labels
+
+
+def _keeping(tensor: Tensor, labels: _Labels, needed: _Labels) -> tuple[Tensor, _Labels]:
+    """Sums over the dimensions that nothing later needs."""
+    spare = _places(labels, _among(labels, needed, False))
+    return (sum(tensor, spare, dtype=tensor.dtype) if spare else tensor), _among(labels, needed)
+
+
+def _broadcasts(tensor: Tensor, labels: _Labels, other: Tensor, other_labels: _Labels) -> _Labels:
+    """The shared labels whose size is 1 in `tensor` only."""
+    shared = _among(labels, other_labels)
+    mine, theirs = _sizes(tensor, labels, shared), _sizes(other, other_labels, shared)
+    return tuple([shared[place] for place in range(len(shared)) if mine[place] == 1 and theirs[place] != 1])
+
+
+def _contract(a: Tensor, of_a: _Labels, b: Tensor, of_b: _Labels, needed: _Labels) -> tuple[Tensor, _Labels]:
+    a, of_a = _keeping(a, of_a, _among(needed + of_b, _broadcasts(a, of_a, b, of_b), False))
+    b, of_b = _keeping(b, of_b, _among(needed + of_a, _broadcasts(b, of_b, a, of_a), False))
+    a, of_a = _keeping(a, of_a, needed + of_b)
+    shared = _among(of_a, of_b)
+    if _sizes(a, of_a, shared) != _sizes(b, of_b, shared):
+        raise RuntimeError(f"einsum: the shapes {a.shape} and {b.shape} disagree on a subscript")
+    batch, summed = _among(shared, needed), _among(shared, needed, False)
+    rows, columns = _among(of_a, shared, False), _among(of_b, shared, False)
+    left, right = _grouped(a, of_a, batch, rows, summed), _grouped(b, of_b, batch, summed, columns)
+    product = matmul(left, right) if summed else (left * right).astype(a.dtype)
+    return product.reshape(_sizes(a, of_a, batch + rows) + _sizes(b, of_b, columns)), batch + rows + columns
+
+
+def _grouped(tensor: Tensor, labels: _Labels, batch: _Labels, rows: _Labels, columns: _Labels) -> Tensor:
+    shape = tuple([math.prod(_sizes(tensor, labels, group)) for group in (batch, rows, columns)])
+    return _ordered(tensor, labels, batch + rows + columns).reshape(shape)
+
+
+def _evaluate(equation: str, operands: Sequence[Tensor]) -> Tensor:
+    inputs, output = _parse(equation, tuple([operand.ndim for operand in operands]))
+    if not same_dtype(operands):
+        operands = promoted(operands)
+    result, labels = _without_repeats(operands[0], inputs[0])
+    for position in range(1, len(operands)):
+        needed = output + tuple([label for later in inputs[position + 1 :] for label in later])
+        operand, its_labels = _without_repeats(operands[position], inputs[position])
+        result, labels = _contract(result, labels, operand, its_labels, needed)
+    result, labels = _keeping(result, labels, output)
+    result = _ordered(result, labels, output)
+    return result.copy() if len(operands) == 1 else result
+
+
+def _from_sublists(arguments: Sequence[Any]) -> Tensor:
+    """The form `einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
+    letters = string.ascii_uppercase + string.ascii_lowercase
+
+    def term(numbers: Sequence[Any]) -> str:
+        return "".join("..." if number is Ellipsis else letters[number] for number in numbers)
+
+    paired = len(arguments) // 2 * 2
+    equation = ",".join(map(term, arguments[1::2])) + "".join("->" + term(last) for last in arguments[paired:])
+    return _evaluate(equation, arguments[:paired:2])
+
+
+@rule("torch.einsum")
+def einsum(equation: Any, *operands: Any) -> Tensor:
+    if not is_str(equation):
+        return _from_sublists((equation, *operands))
+    operands = packed(operands)
+    if equation == "i,j->ij":
+        return outer(operands[0], operands[1])
+    if equation in (
+        "ij,jk->ik",
+        "bij,bjk->bik",
+        "bij,bjd->bid",
+        "bhij,bhjd->bhid",
+        "bhqk,bhkd->bhqd",
+        "bhal,bhlv->bhav",
+    ):
+        return matmul(operands[0], operands[1])
+    if equation in ("nc,mc->nm", "bid,bjd->bij", "bhid,bhjd->bhij", "bhqd,bhkd->bhqk"):
+        return matmul(operands[0], operands[1].mT)
+    return _evaluate(equation, operands)

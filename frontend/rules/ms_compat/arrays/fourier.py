@@ -1,0 +1,99 @@
+"""Discrete Fourier transforms."""
+
+from collections.abc import Sequence
+
+from mindspore import Tensor, ops
+
+from ..core.kinds import AnyDtype, DeviceLike, DType, Floats
+from ..core.registry import rule
+from .axes import Dims
+
+
+@rule("torch.fft.fft")
+def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+    return ops.fft(input, n, dim, norm)
+
+
+@rule("torch.fft.ifft")
+def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+    return ops.ifft(input, n, dim, norm)
+
+
+@rule("torch.fft.rfft")
+def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+    return ops.rfft(input, n, dim, norm)
+
+
+@rule("torch.fft.irfft")
+def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+    return ops.irfft(input, n, dim, norm)
+
+
+@rule("torch.fft.hfft")
+def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+    return ops.hfft(input, n, dim, norm)
+
+
+@rule("torch.fft.ihfft")
+def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+    return ops.ihfft(input, n, dim, norm)
+
+
+@rule("torch.fft.fft2")
+def fft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+    return ops.fft2(input, s, dim, norm)
+
+
+@rule("torch.fft.ifft2")
+def ifft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+    return ops.ifft2(input, s, dim, norm)
+
+
+@rule("torch.fft.rfft2")
+def rfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+    return ops.rfft2(input, s, dim, norm)
+
+
+@rule("torch.fft.irfft2")
+def irfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+    return ops.irfft2(input, s, dim, norm)
+
+
+@rule("torch.fft.fftn")
+def fftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+    return ops.fftn(input, s, dim, norm)
+
+
+@rule("torch.fft.ifftn")
+def ifftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+    return ops.ifftn(input, s, dim, norm)
+
+
+@rule("torch.fft.rfftn")
+def rfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+    return ops.rfftn(input, s, dim, norm)
+
+
+@rule("torch.fft.irfftn")
+def irfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+    return ops.irfftn(input, s, dim, norm)
+
+
+@rule("torch.fft.fftshift")
+def fftshift(input: Tensor, dim: Dims = None) -> Tensor:
+    return ops.fftshift(input, dim)
+
+
+@rule("torch.fft.ifftshift")
+def ifftshift(input: Tensor, dim: Dims = None) -> Tensor:
+    return ops.ifftshift(input, dim)
+
+
+@rule("torch.fft.fftfreq")
+def fftfreq(n: int, d: float = 1.0, *, dtype: DType = None, device: DeviceLike = None) -> Floats:
+    return ops.fftfreq(n, d, dtype)
+
+
+@rule("torch.fft.rfftfreq")
+def rfftfreq(n: int, d: float = 1.0, *, dtype: DType = None, device: DeviceLike = None) -> Floats:
+    return ops.rfftfreq(n, d, dtype)

@@ -1,0 +1,48 @@
+"""Softmax and its relatives, as functions."""
+
+from mindspore import Tensor, ops
+
+from ..core.facts import rare
+from ..core.kinds import DType, Floats
+from ..core.registry import rule
+from .axes import keyword_or
+from .nonfinite import may_hold_infinity
+from .reductions import cast_to
+
+
+def implicit_softmax_dim(input: Tensor) -> int:
+    """The dimension that `torch.nn.functional` takes when it is given none."""
+    return 0 if input.ndim in (0, 1, 3) else 1
+
+
+@rule("torch.log_softmax", "Tensor.log_softmax", "torch.special.log_softmax")
+def log_softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, axis: int | None = None) -> Floats:
+    if rare(input.ndim == 0):
+        return ops.log_softmax(cast_to(input, dtype).reshape(1)).reshape(())
+    return ops.log_softmax(cast_to(input, dtype), keyword_or(axis, dim))
+
+
+@rule("torch.softmax", "Tensor.softmax", "torch.special.softmax")
+def softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, axis: int | None = None) -> Floats:
+    if rare(may_hold_infinity(input)):
+        return log_softmax(input, keyword_or(axis, dim), dtype).exp()
+    return ops.softmax(cast_to(input, dtype), keyword_or(axis, dim))
+
+
+@rule("torch.nn.functional.softmax")
+def functional_softmax(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None) -> Floats:
+    if rare(dim is None):
+        return softmax(input, implicit_softmax_dim(input), dtype)
+    return softmax(input, dim, dtype)
+
+
+@rule("torch.nn.functional.log_softmax")
+def functional_log_softmax(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None) -> Floats:
+    if rare(dim is None):
+        return log_softmax(input, implicit_softmax_dim(input), dtype)
+    return log_softmax(input, dim, dtype)
+
+
+@rule("torch.nn.functional.softmin")
+def softmin(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None) -> Floats:
+    return functional_softmax(-input, dim, _stacklevel, dtype)
