@@ -50,3 +50,35 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_library(
+    name = "dtype",
+    srcs = ["dtype.cc"],
+    hdrs = ["dtype.h"],
+)
+
+cc_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    deps = [
+        ":status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "files_test",
+    size = "small",
+    srcs = ["files_test.cc"],
+    deps = [
+        ":files",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "status_macros",
+    hdrs = ["status_macros.h"],
+    deps = ["//third_party:absl"],
+)

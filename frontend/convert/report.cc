@@ -1,0 +1,46 @@
+#include "frontend/convert/report.h"
+
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/files.h"
+#include "frontend/rewrite/conversion.h"
+
+namespace sporeport::convert {
+
+bool NeedsReport(const FileResult& file) {
+  return file.changed() || file.failed() || !file.conversion.findings.empty();
+}
+
+std::string ReportPath(std::string_view python_path) {
+  const std::string_view stem = absl::StripSuffix(BaseNameOf(python_path), ".py");
+  return JoinPath(FolderOf(python_path), absl::StrCat("report_of_", stem, ".txt"));
+}
+
+std::string FormatReport(const FileResult& file) {
+  if (file.failed()) {
+    return absl::StrCat(kReportStart, "[ScriptNotSupport] ", file.error, "\n[Convert failed]\n");
+  }
+  std::string text(kReportStart);
+  for (const std::string& statement : file.conversion.inserted_imports) {
+    absl::StrAppend(&text, "[Insert] '", statement, "' is inserted to the converted file.\n");
+  }
+  for (const rewrite::Finding& finding : file.conversion.findings) {
+    absl::StrAppend(&text, "line ", finding.position.line, ":", finding.position.column, ": ");
+    if (finding.outcome == rewrite::Finding::Outcome::kUnconverted) {
+      absl::StrAppend(&text, "[UnConvert] '", finding.api, "' didn't convert.");
+    } else if (finding.replacement.empty()) {
+      absl::StrAppend(&text, "[Convert] '", finding.api, "' needs no change.");
+    } else {
+      absl::StrAppend(&text, "[Convert] '", finding.api, "' is converted to '", finding.replacement,
+                      "'.");
+    }
+    absl::StrAppend(&text, finding.advice.empty() ? "" : " ", finding.advice, "\n");
+  }
+  text += "[Convert Over]\n";
+  return text;
+}
+
+}  // namespace sporeport::convert

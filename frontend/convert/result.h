@@ -1,0 +1,63 @@
+#ifndef SPOREPORT_FRONTEND_CONVERT_RESULT_H_
+#define SPOREPORT_FRONTEND_CONVERT_RESULT_H_
+
+#include <algorithm>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "analysis/cache_stats.h"
+#include "frontend/rewrite/conversion.h"
+
+namespace sporeport::convert {
+
+// What became of one Python file.
+struct FileResult {
+  std::string path;                // Relative to the input, and to the output.
+  std::string error;               // Why the file could not be converted at all, if so.
+  rewrite::Conversion conversion;  // Its text is in the file's own encoding.
+  std::string report;              // Where its report is, if it has one.
+
+  bool changed() const { return conversion.text.has_value(); }
+  bool failed() const { return !error.empty(); }
+};
+
+// Something that the user should know about a path.
+struct Remark {
+  std::string path;
+  std::string message;
+
+  friend auto operator<=>(const Remark&, const Remark&) = default;
+};
+
+inline Remark Unreadable(std::string path, std::error_code error) {
+  return {std::move(path), "cannot be read: " + error.message()};
+}
+
+// What one run did. Every list is in an order that does not depend on the threads.
+struct Result {
+  std::string output;
+  std::vector<FileResult> files;
+  int other_files = 0;
+  bool needs_compat = false;
+  std::vector<std::string> kept;  // The user's files, where the run had something else to write.
+  std::vector<Remark> problems;   // Input that is missing from the output.
+  std::vector<Remark> notes;      // These leave the run clean.
+  analysis::CacheStats cache;
+  std::vector<std::pair<std::string, double>> phase_seconds;
+
+  // Whether nothing is left for the user to do.
+  bool clean() const {
+    return kept.empty() && problems.empty() &&
+           std::ranges::none_of(files, [](const FileResult& file) {
+             return file.failed() || std::ranges::count(file.conversion.findings,
+                                                        rewrite::Finding::Outcome::kUnconverted,
+                                                        &rewrite::Finding::outcome) > 0;
+           });
+  }
+};
+
+}  // namespace sporeport::convert
+
+#endif  // SPOREPORT_FRONTEND_CONVERT_RESULT_H_
