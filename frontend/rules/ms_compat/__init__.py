@@ -9,6 +9,7 @@ from .arrays import *
 from .core import *
 from .layers import *
 from .modules import *
+from .networks import *
 from .tensors import *
 from .training import *
 

@@ -1,2 +1,14 @@
-"""Rules."""
+"""Modules: their base class, their methods, containers, initializers and reparametrized weights."""
+
+from .containers import *
+from .fusion import *
+from .hooks import *
+from .initializers import *
+from .members import *
+from .modes import *
 from .module import *
+from .one_device import *
+from .parameter_containers import *
+from .reparametrized import *
+from .slots import *
+from .state import *

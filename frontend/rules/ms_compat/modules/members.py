@@ -1,0 +1,167 @@
+"""Walking a tree of modules and adding to it. These work on any Cell."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from mindspore import Parameter, Tensor, nn, ops
+
+from ..core.facts import is_bool, rare
+from ..core.registry import constant, rule
+from .slots import BufferSlots, ChildSlots, ParameterSlots, stored_name
+
+
+def _joined(prefix: str, name: str) -> str:
+    return f"{prefix}.{name}" if prefix else name
+
+
+@rule("Module.named_children")
+def named_children(module: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
+    seen = set()
+    for name, child in ChildSlots(module).items():
+        if child is not None and id(child) not in seen:
+            seen.add(id(child))
+            yield name, child
+
+
+@rule("Module.children")
+def children(module: nn.Cell) -> Iterator[nn.Cell]:
+    for _, child in named_children(module):
+        yield child
+
+
+@rule("Module.named_modules")
+def named_modules(
+    module: nn.Cell, memo: set[nn.Cell] | None = None, prefix: str = "", remove_duplicate: bool = True
+) -> Iterator[tuple[str, nn.Cell]]:
+    memo = set() if memo is None else memo
+    if module in memo:
+        return
+    if remove_duplicate:
+        memo.add(module)
+    yield prefix, module
+    slots = ChildSlots(module)
+    for name, child in slots.items():
+        if child is not None:
+            yield from named_modules(child, memo, _joined(prefix, name), remove_duplicate)
+
+
+@rule("Module.modules")
+def modules(module: nn.Cell) -> Iterator[nn.Cell]:
+    for _, descendant in named_modules(module):
+        yield descendant
+
+
+def _named_tensors(
+    module: nn.Cell, slots: Callable[[nn.Cell], Mapping[str, Any]], prefix: str, recurse: bool, remove_duplicate: bool
+) -> Iterator[tuple[str, Any]]:
+    seen = {}  # holds the tensors, so that no id is used again
+    for path, owner in named_modules(module, None, prefix, remove_duplicate) if recurse else [(prefix, module)]:
+        for name, tensor in slots(owner).items():
+            if tensor is not None and not (remove_duplicate and id(tensor) in seen):
+                seen[id(tensor)] = tensor
+                yield _joined(path, name), tensor
+
+
+@rule("Module.named_parameters")
+def named_parameters(
+    module: nn.Cell, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+) -> Iterator[tuple[str, Parameter]]:
+    yield from _named_tensors(module, ParameterSlots, prefix, recurse, remove_duplicate)
+
+
+@rule("Module.parameters")
+def parameters(module: nn.Cell, recurse: bool = True) -> Iterator[Parameter]:
+    for _, weight in named_parameters(module, recurse=recurse):
+        yield weight
+
+
+@rule("Module.named_buffers")
+def named_buffers(
+    module: nn.Cell, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+) -> Iterator[tuple[str, Tensor]]:
+    yield from _named_tensors(module, BufferSlots, prefix, recurse, remove_duplicate)
+
+
+@rule("Module.buffers")
+def buffers(module: nn.Cell, recurse: bool = True) -> Iterator[Tensor]:
+    for _, buffer in named_buffers(module, recurse=recurse):
+        yield buffer
+
+
+@rule("Module.get_submodule")
+def get_submodule(module: nn.Cell, target: str) -> nn.Cell:
+    for name in target.split(".") if target else ():
+        module = getattr(module, stored_name(name))
+        if not isinstance(module, nn.Cell):
+            raise AttributeError(f"'{name}' is not a module")
+    return module
+
+
+@rule("Module.set_submodule")
+def set_submodule(root: nn.Cell, target: str, module: nn.Cell, strict: bool = False) -> None:
+    path, _, name = target.rpartition(".")
+    if strict:
+        get_submodule(root, target)
+    ChildSlots(get_submodule(root, path)).add(name, module)
+
+
+def _tensor_at(module: nn.Cell, slots: Callable[[nn.Cell], Mapping[str, Any]], target: str) -> Any:
+    path, _, name = target.rpartition(".")
+    table = slots(get_submodule(module, path))
+    if name not in table:
+        raise AttributeError(f"{type(module).__name__} has no such tensor: '{target}'")
+    return table[name]
+
+
+@rule("Module.get_parameter")
+def get_parameter(module: nn.Cell, target: str) -> Parameter:
+    return _tensor_at(module, ParameterSlots, target)
+
+
+@rule("Module.get_buffer")
+def get_buffer(module: nn.Cell, target: str) -> Tensor:
+    return _tensor_at(module, BufferSlots, target)
+
+
+@rule("Module.add_module", "Module.register_module")
+def add_module(parent: nn.Cell, name: str, module: nn.Cell | None) -> None:
+    ChildSlots(parent).add(name, module)
+
+
+@rule("Module.register_parameter")
+def register_parameter(module: nn.Cell, name: str, param: Parameter | None) -> None:
+    if param is not None and not isinstance(param, Parameter):
+        raise TypeError(f"'{name}' takes a Parameter or None, not {type(param).__name__}")
+    ParameterSlots(module).add(name, param)
+
+
+@rule("Module.register_buffer")
+def register_buffer(module: nn.Cell, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+    if rare(stored_name(name) != name):
+        name = stored_name(name)
+    return module.register_buffer(name, tensor, persistent)
+
+
+@rule("torch.nn.Parameter", "torch.nn.parameter.Parameter")
+def parameter(data: Tensor | None = None, requires_grad: bool = True) -> Parameter:
+    if rare(data is None):
+        data = Tensor(np.zeros(0, np.float32))
+    if rare(not is_bool(requires_grad)):
+        requires_grad = bool(requires_grad)
+    return Parameter(data, requires_grad=requires_grad)
+
+
+@constant("torch.nn.Parameter", "torch.nn.parameter.Parameter")
+def parameter_class() -> type:
+    return Parameter
+
+
+@rule("torch.nn.Buffer", "torch.nn.parameter.Buffer")
+def Buffer(data: Tensor | None = None, *, persistent: bool = True) -> Tensor:
+    """A tensor that becomes a buffer of the module that it is assigned to."""
+    buffer = Tensor(np.zeros(0, np.float32)) if data is None else ops.stop_gradient(data).copy()
+    # A plain Cell registers any tensor that has been a buffer before, always as a persistent one.
+    nn.Cell().register_buffer("buffer", buffer)
+    buffer._compat_persistent = persistent
+    return buffer
