@@ -1,0 +1,120 @@
+"""Turning gradients off and on. This works under `mindspore.grad` and on the tape, and does not load the tape."""
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Generator
+from typing import Any
+
+import mindspore as ms
+
+from ..core.registry import rule
+
+
+class _State(threading.local):
+    # MindSpore exports a way to turn gradients off, and none to turn them on: for that, this guard is left early.
+    guard: Any = None
+    inference = False
+
+
+_state = _State()
+
+
+@rule("torch.is_grad_enabled", "torch.autograd.is_grad_enabled")
+def is_grad_enabled() -> bool:
+    return _state.guard is None
+
+
+@rule("torch.is_inference_mode_enabled")
+def is_inference_mode_enabled() -> bool:
+    return _state.inference
+
+
+def _switch(enabled: bool, inference: bool) -> tuple[bool, bool]:
+    before = is_grad_enabled(), _state.inference
+    if enabled and _state.guard is not None:
+        _state.guard.__exit__(None, None, None)
+        _state.guard = None
+    elif not enabled and _state.guard is None:
+        _state.guard = ms._no_grad()
+        _state.guard.__enter__()
+    _state.inference = inference
+    return before
+
+
+class _Mode:
+    """A context manager, and a decorator with or without parentheses."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        return cls()(args[0]) if args and callable(args[0]) and not ms.is_tensor(args[0]) else super().__new__(cls)
+
+    def __init__(self, enabled: bool, inference: bool | None = None) -> None:
+        self._enabled, self._inference = enabled, inference
+        self._before: list[tuple[bool, bool]] = []
+
+    def __enter__(self) -> None:
+        inference = _state.inference if self._inference is None else self._inference
+        self._before.append(_switch(self._enabled and not inference, inference))
+
+    def __exit__(self, *exception: object) -> None:
+        _switch(*self._before.pop())
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def in_mode(step: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+            with _Mode(self._enabled, self._inference):
+                return step(*args, **kwargs)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return in_mode(function, *args, **kwargs)
+
+        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+            # The caller's mode holds between the steps.
+            steps = function(*args, **kwargs)
+            try:
+                value = in_mode(next, steps)
+                while True:
+                    try:
+                        reply = yield value
+                    except BaseException as error:
+                        value = in_mode(steps.throw, error)
+                    else:
+                        value = in_mode(steps.send, reply)
+            except StopIteration as stop:
+                return stop.value
+
+        return functools.wraps(function)(generate if inspect.isgeneratorfunction(function) else call)
+
+
+@rule("torch.no_grad", "torch.autograd.no_grad", "torch.autograd.grad_mode.no_grad")
+class no_grad(_Mode):
+    def __init__(self, orig_func: Any = None) -> None:
+        super().__init__(False)
+
+
+@rule("torch.enable_grad", "torch.autograd.enable_grad", "torch.autograd.grad_mode.enable_grad")
+class enable_grad(_Mode):
+    def __init__(self, orig_func: Any = None) -> None:
+        super().__init__(True)
+
+
+@rule("torch.inference_mode", "torch.autograd.inference_mode", "torch.autograd.grad_mode.inference_mode")
+class inference_mode(_Mode):
+    def __init__(self, mode: Any = True) -> None:
+        super().__init__(not mode, bool(mode))
+
+
+@rule("torch.set_grad_enabled", "torch.autograd.set_grad_enabled", "torch.autograd.grad_mode.set_grad_enabled")
+class set_grad_enabled(_Mode):
+    """Takes effect when it is made, since it is also used as a plain call."""
+
+    def __init__(self, mode: bool) -> None:
+        super().__init__(bool(mode))
+        super().__enter__()
+
+    def __enter__(self) -> None:
+        if not self._before:
+            super().__enter__()
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        self.__exit__()
+        return super().__call__(function)

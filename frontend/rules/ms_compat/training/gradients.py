@@ -1,0 +1,308 @@
+"""What a tensor knows of its gradient, and the backward pass that fills it in."""
+
+import math
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import mindspore as ms
+from mindspore import Parameter, Tensor, mint, nn, ops
+
+from ..core.facts import is_complex, is_floating, is_parameter, is_tensor
+from ..core.kinds import Alias
+from ..core.registry import attribute, rule, setter
+from .grad_mode import no_grad, set_grad_enabled
+
+
+class _Passes(threading.local):
+    accumulating = False  # `backward` is running, as opposed to `autograd.grad`
+    functional = False  # `mindspore.grad` is running a custom backward pass
+
+
+_passes = _Passes()
+
+
+@contextmanager
+def during_pass(**facts: bool) -> Iterator[None]:
+    before = {name: getattr(_passes, name) for name in facts}
+    vars(_passes).update(facts)
+    try:
+        yield
+    finally:
+        vars(_passes).update(before)
+
+
+def record_gradients() -> None:
+    """Starts the tape that `backward` needs. Call it before the forward pass, in the thread that runs it."""
+    from . import tape
+
+    tape.start()
+
+
+@attribute("Tensor.requires_grad")
+def requires_grad(input: Tensor) -> bool:
+    if is_parameter(input):
+        return input.requires_grad
+    return _is_tracked(input)
+
+
+def _is_tracked(tensor: Tensor) -> bool:
+    from . import tape
+
+    return tape.is_tracked(tensor)
+
+
+@setter("Tensor.requires_grad")
+def set_requires_grad(input: Tensor, value: bool) -> None:
+    if is_parameter(input):
+        input.requires_grad = value
+    else:
+        requires_grad_(input, value)
+
+
+@rule("Tensor.requires_grad_")
+def requires_grad_(input: Tensor, requires_grad: bool = True) -> Alias:
+    if requires_grad and not (is_floating(input) or is_complex(input)):
+        raise RuntimeError(f"a tensor of {input.dtype} cannot have a gradient")
+    if isinstance(input, Parameter):
+        input.requires_grad = bool(requires_grad)
+        return input
+    from . import tape
+
+    if tape.producer(input) is None:
+        tape.set_tracked(input, bool(requires_grad))
+    elif not requires_grad:
+        raise RuntimeError("requires_grad can be turned off only on a leaf: use detach()")
+    return input
+
+
+@attribute("Tensor.grad", "Tensor._grad")
+def grad_of(input: Tensor) -> Tensor | None:
+    return input.__dict__.get("_compat_grad")
+
+
+@setter("Tensor.grad", "Tensor._grad")
+def set_grad(input: Tensor, value: Tensor | None) -> None:
+    if value is not None and (value.shape, value.dtype) != (input.shape, input.dtype):
+        raise RuntimeError(f"a gradient of {value.dtype}{value.shape} does not fit {input.dtype}{input.shape}")
+    input._compat_grad = value
+
+
+@attribute("Tensor.grad_fn")
+def grad_fn(input: Tensor) -> Any:
+    from . import tape
+
+    return tape.producer(input)
+
+
+@attribute("Tensor.is_leaf")
+def is_leaf(input: Tensor) -> bool:
+    if is_parameter(input):
+        return True
+    return grad_fn(input) is None
+
+
+def _accumulate(tensor: Tensor, gradient: Tensor, create_graph: bool = False) -> None:
+    if gradient.dtype != tensor.dtype:
+        gradient = gradient.astype(tensor.dtype)
+    held = grad_of(tensor)
+    if held is None:
+        # Two inputs of a sum are handed one and the same gradient object.
+        set_grad(tensor, gradient.copy() if create_graph else ops.stop_gradient(gradient))
+    elif create_graph or _is_tracked(held):
+        set_grad(tensor, held + gradient)
+    else:
+        held.assign_value(held + gradient)
+
+
+@rule("Tensor.register_hook")
+def register_hook(input: Tensor, hook: Callable[[Tensor], Tensor | None]) -> Any:
+    # MindSpore would make any tensor that is given a hook a leaf that wants a gradient.
+    if requires_grad(input):
+        return input.register_hook(lambda gradient: _hooked(hook, gradient))
+    from . import tape
+
+    if tape.is_recording():
+        raise RuntimeError("a hook needs a tensor that requires a gradient")
+    return _UnusedHook()
+
+
+class _UnusedHook:
+    """With nothing recording, no backward pass can reach the tensor."""
+
+    def remove(self) -> None:
+        return None
+
+
+def _hooked(hook: Callable[[Tensor], Tensor | None], gradient: Tensor) -> Tensor:
+    result = hook(gradient)
+    return gradient if result is None else result
+
+
+@rule("Tensor.retain_grad")
+def retain_grad(input: Tensor) -> None:
+    if is_leaf(input) or hasattr(input, "_compat_retains"):
+        return
+    input._compat_retains = True
+    reference = weakref.ref(input)
+
+    def keep(gradient: Tensor) -> None:
+        if _passes.accumulating and (tensor := reference()) is not None:
+            _accumulate(tensor, gradient)
+
+    register_hook(input, keep)
+
+
+def _listed(tensors: Any) -> list[Any]:
+    return [tensors] if is_tensor(tensors) else list(tensors)
+
+
+def _seeds(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
+    """Checks that a backward pass can start from the outputs, and gives the gradients that it starts with."""
+    from . import tape
+
+    seeds = []
+    for output, seed in zip(outputs, [None] * len(outputs) if given is None else _listed(given), strict=True):
+        if not tape.is_tracked(output):
+            if tape.is_recording():
+                raise RuntimeError("this tensor does not require grad, so no backward pass can start from it")
+            raise RuntimeError(
+                "the forward pass was not recorded: call ms_compat.record_gradients() before it, in the same "
+                "thread, and again after any call of mindspore.grad or value_and_grad"
+            )
+        if seed is None and output.size != 1:
+            raise RuntimeError(f"an output of shape {output.shape} is no scalar, so it needs an explicit gradient")
+        if seed is not None and seed.shape != output.shape:
+            raise RuntimeError(f"a gradient of shape {seed.shape} does not fit an output of shape {output.shape}")
+        seeds.append(ops.ones_like(output) if seed is None else seed.astype(output.dtype))
+    return seeds
+
+
+def _differentiate(
+    outputs: list[Tensor], seeds: list[Tensor], inputs: list[Tensor], retain_graph: bool | None, create_graph: bool
+) -> list[Any]:
+    from . import tape
+
+    if not all(map(tape.is_tracked, inputs)):
+        raise RuntimeError("a tensor to differentiate by does not require grad")
+    keep = create_graph if retain_graph is None else retain_graph
+    with set_grad_enabled(create_graph):
+        return tape.gradients(outputs, seeds, inputs, bool(keep), bool(create_graph))
+
+
+@rule("torch.autograd.backward")
+def autograd_backward(
+    tensors: Any,
+    grad_tensors: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    grad_variables: Any = None,
+    inputs: Any = None,
+) -> None:
+    from . import tape
+
+    outputs = _listed(tensors)
+    seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
+    targets = tape.leaves_under(outputs) if inputs is None else list({id(t): t for t in _listed(inputs)}.values())
+    if _passes.functional and any(map(is_parameter, targets)):
+        raise RuntimeError("mindspore.grad cannot see gradients that a custom Function accumulates: use backward()")
+    with during_pass(accumulating=True):
+        found = _differentiate(outputs, seeds, targets, retain_graph, create_graph)
+    with set_grad_enabled(create_graph):
+        for target, gradient in zip(targets, found):
+            if gradient is not None and not hasattr(target, "_compat_retains"):
+                _accumulate(target, gradient, create_graph)
+
+
+@rule("Tensor.backward")
+def backward(
+    input: Tensor,
+    gradient: Tensor | None = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    inputs: Any = None,
+) -> None:
+    autograd_backward(input, gradient, retain_graph, create_graph, inputs=inputs)
+
+
+@rule("torch.autograd.grad")
+def autograd_grad(
+    outputs: Any,
+    inputs: Any,
+    grad_outputs: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    *,
+    materialize_grads: bool = False,
+) -> tuple[Tensor, ...]:
+    outputs, inputs = _listed(outputs), _listed(inputs)
+    with during_pass(accumulating=False):
+        found = _differentiate(outputs, _seeds(outputs, grad_outputs), inputs, retain_graph, create_graph)
+    if materialize_grads:
+        return tuple(ops.zeros_like(x) if gradient is None else gradient for x, gradient in zip(inputs, found))
+    if not allow_unused and any(gradient is None for gradient in found):
+        raise RuntimeError("the outputs do not depend on one of the inputs: pass allow_unused=True if that is meant")
+    return tuple(found)
+
+
+def clear_gradients(tensors: Iterable[Tensor], set_to_none: bool) -> None:
+    for tensor in tensors:
+        if grad_of(tensor) is not None:
+            set_grad(tensor, None if set_to_none else ops.zeros_like(tensor))
+
+
+@rule("Module.zero_grad")
+def zero_grad(module: nn.Cell, set_to_none: bool = True) -> None:
+    clear_gradients(module.get_parameters(), set_to_none)
+
+
+def _gradients_of(parameters: Any) -> list[Tensor]:
+    return [gradient for gradient in map(grad_of, _listed(parameters)) if gradient is not None]
+
+
+@rule("torch.nn.utils.get_total_norm")
+def get_total_norm(
+    tensors: Any, norm_type: float = 2.0, error_if_nonfinite: bool = False, foreach: bool | None = None
+) -> Tensor:
+    tensors, order = _listed(tensors), float(norm_type)
+    if not tensors:
+        return Tensor(0.0, ms.float32)
+    if order <= 0:
+        raise NotImplementedError(f"the total norm of order {order} has no conversion to MindSpore")
+    with no_grad():
+        if order == math.inf:
+            total = ops.stack([tensor.abs().max() for tensor in tensors]).max()
+        else:
+            powers = (tensor * tensor if order == 2 else tensor.abs() ** order for tensor in tensors)
+            total = sum(power.sum() for power in powers) ** (1 / order)
+    if error_if_nonfinite and not math.isfinite(total.item()):
+        raise RuntimeError(f"the gradients' total norm is {total.item()}")
+    return total
+
+
+@rule("torch.nn.utils.clip_grad_norm_", "torch.nn.utils.clip_grad_norm", "torch.nn.utils.clip_grad.clip_grad_norm_")
+def clip_grad_norm_(
+    parameters: Any,
+    max_norm: float,
+    norm_type: float = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    held = _gradients_of(parameters)
+    total = get_total_norm(held, norm_type, error_if_nonfinite)
+    with no_grad():
+        factor = mint.clamp(float(max_norm) / (total + 1e-6), max=1.0)
+        for gradient in held:
+            gradient.assign_value(gradient * factor.astype(gradient.dtype))
+    return total
+
+
+@rule("torch.nn.utils.clip_grad_value_", "torch.nn.utils.clip_grad.clip_grad_value_")
+def clip_grad_value_(parameters: Any, clip_value: float, foreach: bool | None = None) -> None:
+    with no_grad():
+        for gradient in _gradients_of(parameters):
+            gradient.assign_value(mint.clamp(gradient, -float(clip_value), float(clip_value)))

@@ -1,0 +1,260 @@
+"""The usual optimizers, with PyTorch's options and names of state.
+
+They are written out because several of MindSpore's own, Adam among them, take slightly different steps.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from mindspore import Tensor, mint, ops
+
+from ..core.facts import is_complex
+from ..core.registry import rule
+from ..core.writes import has_links, write
+from .grad_mode import enable_grad, no_grad
+from .gradients import grad_of
+from .optimizer_base import Optimizer
+
+_Options = dict[str, Any]
+_NOT_NEGATIVE = ("lr", "eps", "momentum", "weight_decay", "alpha", "rho", "lr_decay", "initial_accumulator_value")
+
+
+class _Elementwise(Optimizer):
+    """An optimizer that moves each parameter by a function of its own gradient and state."""
+
+    def __init__(self, params: Iterable[Any], **defaults: Any) -> None:
+        for name in _NOT_NEGATIVE:
+            if not defaults.get(name, 0) >= 0:
+                raise ValueError(f"{name} cannot be {defaults[name]}")
+        if not all(0 <= beta < 1 for beta in defaults.get("betas", ())):
+            raise ValueError(f"betas cannot be {defaults['betas']}")
+        super().__init__(params, defaults)
+
+    def step(self, closure: Callable[[], Tensor] | None = None) -> Tensor | None:
+        with enable_grad():
+            loss = closure() if closure else None
+        with no_grad():
+            for group in self.param_groups:
+                options = {**group, "lr": float(group["lr"])}
+                for parameter in group["params"]:
+                    if (gradient := grad_of(parameter)) is not None:
+                        self._move(parameter, -gradient if group["maximize"] else gradient, options)
+        return loss
+
+    def _move(self, parameter: Tensor, gradient: Tensor, options: _Options) -> None:
+        if is_complex(parameter):
+            raise NotImplementedError("optimizing complex parameters has no conversion to MindSpore")
+        value = parameter
+        if decay := options["weight_decay"]:
+            if options.get("decoupled_weight_decay"):
+                value = parameter * (1 - options["lr"] * decay)
+            else:
+                gradient = mint.add(gradient, parameter, alpha=float(decay))
+        direction, rate = self._direction(gradient, self.state[parameter], options)
+        value = mint.add(value, direction, alpha=-rate)
+        if has_links(parameter):
+            write(parameter, value)
+        else:
+            # Unlike set_data, this makes a later backward pass through the old value raise.
+            parameter.copy_(value)
+
+    def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
+        """Advances the state. The parameter goes down by the product of the two results."""
+        raise NotImplementedError
+
+
+def _count(state: _Options) -> int:
+    state["step"] = int(state.get("step", 0)) + 1
+    return state["step"]
+
+
+def _held(state: _Options, name: str, like: Tensor) -> Tensor:
+    return state[name] if name in state else ops.zeros_like(like)
+
+
+def _average(state: _Options, name: str, value: Tensor, keep: float) -> Tensor:
+    state[name] = mint.lerp(_held(state, name, value), value, 1.0 - keep)
+    return state[name]
+
+
+@rule("torch.optim.SGD", "torch.optim.sgd.SGD")
+class SGD(_Elementwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-3,
+        momentum: float = 0,
+        dampening: float = 0,
+        weight_decay: float = 0,
+        nesterov: bool = False,
+        *,
+        maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
+    ) -> None:
+        if nesterov and (momentum <= 0 or dampening):
+            raise ValueError("nesterov needs a momentum, and no dampening")
+        options = {"momentum": momentum, "dampening": dampening, "nesterov": nesterov}
+        super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
+
+    def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
+        if not (momentum := float(options["momentum"])):
+            return gradient, options["lr"]
+        if state.get("momentum_buffer") is None:
+            velocity = gradient.copy()
+        else:
+            velocity = mint.add(state["momentum_buffer"] * momentum, gradient, alpha=1.0 - options["dampening"])
+        state["momentum_buffer"] = velocity
+        return mint.add(gradient, velocity, alpha=momentum) if options["nesterov"] else velocity, options["lr"]
+
+
+@rule("torch.optim.Adam", "torch.optim.adam.Adam")
+class Adam(_Elementwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        amsgrad: bool = False,
+        *,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        capturable: bool = False,
+        fused: bool | None = None,
+        decoupled_weight_decay: bool = False,
+    ) -> None:
+        options = {"betas": betas, "eps": eps, "amsgrad": amsgrad, "decoupled_weight_decay": decoupled_weight_decay}
+        super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
+
+    def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
+        step, (beta1, beta2) = _count(state), map(float, options["betas"])
+        mean = _average(state, "exp_avg", gradient, beta1)
+        square = _average(state, "exp_avg_sq", gradient * gradient, beta2)
+        if options["amsgrad"]:
+            square = state["max_exp_avg_sq"] = mint.maximum(_held(state, "max_exp_avg_sq", square), square)
+        # The correction of the second moment is folded into the two scalars, which saves an operator.
+        correction = math.sqrt(1 - beta2**step)
+        return mean / (square.sqrt() + options["eps"] * correction), options["lr"] * correction / (1 - beta1**step)
+
+
+@rule("torch.optim.AdamW", "torch.optim.adamw.AdamW")
+class AdamW(Adam):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 1e-2,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+        foreach: bool | None = None,
+        capturable: bool = False,
+        fused: bool | None = None,
+    ) -> None:
+        super().__init__(params, lr, betas, eps, weight_decay, amsgrad, maximize=maximize, decoupled_weight_decay=True)
+
+
+@rule("torch.optim.Adamax", "torch.optim.adamax.Adamax")
+class Adamax(_Elementwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 2e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        foreach: bool | None = None,
+        *,
+        maximize: bool = False,
+        capturable: bool = False,
+    ) -> None:
+        super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, maximize=maximize)
+
+    def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
+        step, (beta1, beta2) = _count(state), map(float, options["betas"])
+        mean = _average(state, "exp_avg", gradient, beta1)
+        state["exp_inf"] = mint.maximum(_held(state, "exp_inf", gradient) * beta2, gradient.abs() + options["eps"])
+        return mean / state["exp_inf"], options["lr"] / (1 - beta1**step)
+
+
+@rule("torch.optim.RMSprop", "torch.optim.rmsprop.RMSprop")
+class RMSprop(_Elementwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-2,
+        alpha: float = 0.99,
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        momentum: float = 0,
+        centered: bool = False,
+        capturable: bool = False,
+        foreach: bool | None = None,
+        maximize: bool = False,
+    ) -> None:
+        options = {"alpha": alpha, "eps": eps, "momentum": momentum, "centered": centered}
+        super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
+
+    def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
+        _count(state)
+        square = _average(state, "square_avg", gradient * gradient, options["alpha"])
+        if options["centered"]:
+            square = square - _average(state, "grad_avg", gradient, options["alpha"]).square()
+        direction = gradient / (square.sqrt() + options["eps"])
+        if options["momentum"]:
+            direction = _held(state, "momentum_buffer", gradient) * options["momentum"] + direction
+            state["momentum_buffer"] = direction
+        return direction, options["lr"]
+
+
+@rule("torch.optim.Adadelta", "torch.optim.adadelta.Adadelta")
+class Adadelta(_Elementwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1.0,
+        rho: float = 0.9,
+        eps: float = 1e-6,
+        weight_decay: float = 0,
+        foreach: bool | None = None,
+        *,
+        capturable: bool = False,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, lr=lr, rho=rho, eps=eps, weight_decay=weight_decay, maximize=maximize)
+
+    def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
+        _count(state)
+        square = _average(state, "square_avg", gradient * gradient, options["rho"])
+        delta = ((_held(state, "acc_delta", gradient) + options["eps"]) / (square + options["eps"])).sqrt() * gradient
+        _average(state, "acc_delta", delta * delta, options["rho"])
+        return delta, options["lr"]
+
+
+@rule("torch.optim.Adagrad", "torch.optim.adagrad.Adagrad")
+class Adagrad(_Elementwise):
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-2,
+        lr_decay: float = 0,
+        weight_decay: float = 0,
+        initial_accumulator_value: float = 0,
+        eps: float = 1e-10,
+        foreach: bool | None = None,
+        *,
+        maximize: bool = False,
+        fused: bool | None = None,
+    ) -> None:
+        options = {"lr_decay": lr_decay, "eps": eps, "initial_accumulator_value": initial_accumulator_value}
+        super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
+
+    def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
+        rate = options["lr"] / (1 + (_count(state) - 1) * options["lr_decay"])
+        state["sum"] = gradient * gradient + state.get("sum", self.defaults["initial_accumulator_value"])
+        return gradient / (state["sum"].sqrt() + options["eps"]), rate
