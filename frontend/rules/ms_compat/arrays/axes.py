@@ -18,6 +18,13 @@ class Picked(NamedTuple):
     indices: Tensor
 
 
+def picked(values: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
+    """A graph gets a plain tuple, because one that builds a named tuple cannot be exported."""
+    if not ops.isconstant(values):
+        return values, indices
+    return Picked(values, indices)
+
+
 def keyword_or(keyword: Any, value: Any) -> Any:
     """An argument that has a second name, as `dim` has `axis`."""
     if keyword is None:
@@ -78,11 +85,11 @@ def from_rows(result: Tensor, input: Tensor, dim: Dims, keepdim: bool) -> Tensor
     return result.reshape(tuple(sizes))
 
 
-def picked_from_rows(rows: Tensor, indices: Tensor, input: Tensor, dim: Dims, keepdim: bool) -> Picked:
+def picked_from_rows(rows: Tensor, indices: Tensor, input: Tensor, dim: Dims, keepdim: bool) -> tuple[Tensor, Tensor]:
     """The reduction that takes from each row the element at `indices`."""
     indices = indices.reshape(rows.shape[:-1] + (1,))
     values = rows.gather(-1, indices) if indices.size else rows[..., :1]
-    return Picked(from_rows(values, input, dim, keepdim), from_rows(indices, input, dim, keepdim))
+    return picked(from_rows(values, input, dim, keepdim), from_rows(indices, input, dim, keepdim))
 
 
 def slab(input: Tensor, axis: int, start: int, length: int) -> Tensor:

@@ -48,7 +48,10 @@ def _among(labels: _Labels, group: _Labels, present: bool = True) -> _Labels:
 
 
 def _places(labels: _Labels, wanted: _Labels) -> tuple[int, ...]:
-    return tuple([place for label in wanted for place in range(len(labels)) if labels[place] == label])
+    places: tuple[int, ...] = ()
+    for label in wanted:
+        places += tuple([place for place in range(len(labels)) if labels[place] == label])
+    return places
 
 
 def _sizes(tensor: Tensor, labels: _Labels, wanted: _Labels) -> tuple[int, ...]:
@@ -109,7 +112,9 @@ def _evaluate(equation: str, operands: Sequence[Tensor]) -> Tensor:
         operands = promoted(operands)
     result, labels = _without_repeats(operands[0], inputs[0])
     for position in range(1, len(operands)):
-        needed = output + tuple([label for later in inputs[position + 1 :] for label in later])
+        needed = output
+        for later in inputs[position + 1 :]:
+            needed += later
         operand, its_labels = _without_repeats(operands[position], inputs[position])
         result, labels = _contract(result, labels, operand, its_labels, needed)
     result, labels = _keeping(result, labels, output)

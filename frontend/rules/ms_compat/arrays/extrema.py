@@ -9,7 +9,7 @@ from mindspore import Tensor, mint, ops
 from ..core.facts import is_empty, is_mask, is_tensor, rare, reads
 from ..core.kinds import Indices
 from ..core.registry import rule
-from .axes import Dims, Picked, as_rows, from_rows, keyword_or, picked_from_rows
+from .axes import Dims, as_rows, from_rows, keyword_or, picked_from_rows
 from .nonfinite import may_hold_nan
 
 
@@ -29,7 +29,7 @@ def _comparable_rows(input: Tensor, dim: Dims) -> Tensor:
     return rows.astype(ms.int32) if is_mask(rows) else rows
 
 
-def _pick(input: Tensor, dim: int | None, keepdim: bool, largest: bool) -> Picked:
+def _pick(input: Tensor, dim: int | None, keepdim: bool, largest: bool) -> tuple[Tensor, Tensor]:
     """The first extreme along `dim`, which takes the whole gradient."""
     rows = ops.stop_gradient(_comparable_rows(input, dim))
     if is_empty(rows):
@@ -137,7 +137,7 @@ def argmax(
     dim = keyword_or(axis, dim)
     keepdim = keyword_or(keepdims, keepdim)
     if _needs_care(input) or (keepdim and dim is None):
-        return _pick(input, dim, keepdim, True).indices
+        return _pick(input, dim, keepdim, True)[1]
     if dim is None:
         return ops.argmax(input)
     return input.argmax(dim, keepdim)
@@ -155,5 +155,5 @@ def argmin(
     dim = keyword_or(axis, dim)
     keepdim = keyword_or(keepdims, keepdim)
     if _needs_care(input) or (keepdim and dim is None):
-        return _pick(input, dim, keepdim, False).indices
+        return _pick(input, dim, keepdim, False)[1]
     return ops.argmin(input, dim, keepdim).long()

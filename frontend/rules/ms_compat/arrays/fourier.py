@@ -6,7 +6,15 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import AnyDtype, DeviceLike, DType, Floats
 from ..core.registry import rule
-from .axes import Dims
+from .axes import Dims, as_tuple
+
+_OPPOSITE_NORMS = {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}
+
+
+def _several(dim: Dims) -> Dims:
+    if dim is None:
+        return None
+    return as_tuple(dim)
 
 
 @rule("torch.fft.fft")
@@ -31,12 +39,14 @@ def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None =
 
 @rule("torch.fft.hfft")
 def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
-    return ops.hfft(input, n, dim, norm)
+    # ops.hfft conjugates its argument in place.
+    return ops.irfft(ops.conj(input), n, dim, _OPPOSITE_NORMS[norm])
 
 
 @rule("torch.fft.ihfft")
 def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
-    return ops.ihfft(input, n, dim, norm)
+    # ops.ihfft has the gradient of its conjugate.
+    return ops.conj(ops.rfft(input, n, dim, _OPPOSITE_NORMS[norm]))
 
 
 @rule("torch.fft.fft2")
@@ -56,27 +66,32 @@ def rfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), n
 
 @rule("torch.fft.irfft2")
 def irfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
-    return ops.irfft2(input, s, dim, norm)
+    return irfftn(input, s, dim, norm)
 
 
 @rule("torch.fft.fftn")
 def fftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
-    return ops.fftn(input, s, dim, norm)
+    return ops.fftn(input, s, _several(dim), norm)
 
 
 @rule("torch.fft.ifftn")
 def ifftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
-    return ops.ifftn(input, s, dim, norm)
+    return ops.ifftn(input, s, _several(dim), norm)
 
 
 @rule("torch.fft.rfftn")
 def rfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
-    return ops.rfftn(input, s, dim, norm)
+    return ops.rfftn(input, s, _several(dim), norm)
 
 
 @rule("torch.fft.irfftn")
 def irfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
-    return ops.irfftn(input, s, dim, norm)
+    """One dimension at a time: MindSpore's own can crash the process."""
+    axes = tuple(range(-(input.ndim if s is None else len(s)), 0)) if dim is None else as_tuple(dim)
+    sizes = [None] * len(axes) if s is None else [None if size == -1 else size for size in s]
+    for place in range(len(axes) - 1):
+        input = ops.ifft(input, sizes[place], axes[place], norm)
+    return ops.irfft(input, sizes[-1], axes[-1], norm)
 
 
 @rule("torch.fft.fftshift")

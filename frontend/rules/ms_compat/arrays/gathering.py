@@ -1,7 +1,7 @@
 """Reading elements by index or by mask."""
 
 import numpy as np
-from mindspore import Tensor
+from mindspore import Tensor, ops
 
 from ..core.facts import is_empty, rare
 from ..core.kinds import Selection
@@ -12,6 +12,11 @@ from .axes import axis_of, keyword_or, slab, with_size
 def _nothing_of(input: Tensor, shape: tuple[int, ...]) -> Tensor:
     """An empty result that still passes a gradient to `input`, which the kernels fail to do."""
     return slab(input.reshape(-1), 0, 0, 0).reshape(shape)
+
+
+def from_front(index: Tensor, length: int) -> Tensor:
+    """`ops.gather` reads at a negative index, but drops its gradient."""
+    return ops.where(index < 0, index + length, index)
 
 
 @rule("torch.gather", "Tensor.gather")
@@ -36,7 +41,7 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
 
 @rule("torch.take", "Tensor.take")
 def take(input: Tensor, index: Tensor) -> Tensor:
-    return index_select(input.reshape(-1), 0, index.reshape(-1)).reshape(index.shape)
+    return index_select(input.reshape(-1), 0, from_front(index, input.size).reshape(-1)).reshape(index.shape)
 
 
 @rule("torch.take_along_dim", "Tensor.take_along_dim")

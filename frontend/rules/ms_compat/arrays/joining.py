@@ -28,7 +28,7 @@ def _cat_mixed(tensors: Sequence[Tensor], dim: int) -> Tensor:
 @rule("torch.cat", "torch.concat", "torch.concatenate")
 def cat(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
     dim = keyword_or(axis, dim)
-    if rare(not same_dtype(tensors)) or rare(is_empty(tensors[0])) or rare(_has_placeholder(tensors)):
+    if rare(not same_dtype(tensors)) or rare(_has_placeholder(tensors)):
         return _cat_mixed(tensors, dim)
     return ops.cat(tensors, dim)
 

@@ -48,7 +48,7 @@ def var(
 ) -> Floats:
     dim = keyword_or(axis, dim)
     keepdim = keyword_or(keepdims, keepdim)
-    if rare(is_bool(dim)):
+    if is_bool(dim):
         dim, unbiased = None, dim
     correction = _correction(unbiased, correction)
     if is_empty(input) or rare(is_list(dim)) or rare(is_float(correction)) or rare(input.ndim == 0):

@@ -9,7 +9,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_complex, is_empty, is_floating, is_mask, rare
 from ..core.kinds import DType, Floats, Indices
 from ..core.registry import rule
-from .axes import Picked, axis_of, keyword_or, slab
+from .axes import axis_of, keyword_or, picked, slab
 from .gathering import gather
 from .joining import cat
 from .reductions import cast_to, logsumexp, sum
@@ -61,11 +61,11 @@ def logcumsumexp(input: Tensor, dim: int) -> Floats:
     return _scan(input, dim, _add_logs)
 
 
-def _running_extreme(input: Tensor, dim: int, kernel: Any) -> Picked:
+def _running_extreme(input: Tensor, dim: int, kernel: Any) -> tuple[Tensor, Tensor]:
     """The kernels have no gradient."""
     keys = ops.stop_gradient(input.astype(ms.int32) if is_mask(input) else input)
     indices = kernel(keys, axis_of(dim, input.ndim))[1].long()
-    return Picked(gather(input, dim, indices), indices)
+    return picked(gather(input, dim, indices), indices)
 
 
 @rule("torch.cummax", "Tensor.cummax")

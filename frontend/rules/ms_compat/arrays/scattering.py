@@ -11,6 +11,7 @@ from ..core.facts import is_empty, is_floating, is_mask, is_tensor, rare
 from ..core.registry import rule
 from ..tensors.promotion import in_dtype
 from .axes import axis_of, keyword_or, slab, with_size
+from .gathering import from_front
 
 
 def put_flat(input: Tensor, positions: Tensor, values: Any, accumulate: bool = False) -> Tensor:
@@ -59,11 +60,18 @@ def scatter(
     src = keyword_or(value, src)
     if reduce is not None or is_empty(index) or rare(_is_irregular(index, src)):
         return _scatter_any(input, dim, index, src, reduce)
-    return input.scatter(dim, index, src)
+    if is_tensor(src):
+        return input.scatter(dim, index, src)
+    # The kernel takes a number only as a float that single precision holds exactly.
+    if src == 1:
+        return input.scatter(dim, index, 1.0)
+    if src == 0:
+        return input.scatter(dim, index, 0.0)
+    return _scatter_any(input, dim, index, src, None)
 
 
 def _is_irregular(index: Tensor, src: Any) -> bool:
-    return index.ndim == 0 or (isinstance(src, Tensor) and src.shape != index.shape)
+    return index.ndim == 0 or index.dtype != ms.int64 or (isinstance(src, Tensor) and src.shape != index.shape)
 
 
 @rule("torch.scatter_add", "Tensor.scatter_add")
@@ -151,7 +159,7 @@ def index_reduce(
 def index_fill(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     axis = axis_of(dim, input.ndim)
     length = input.shape[axis]
-    chosen = put_flat(ops.zeros(length, ms.bool_), ops.where(index < 0, index + length, index), True)
+    chosen = put_flat(ops.zeros(length, ms.bool_), from_front(index, length), True)
     return ops.where(chosen.reshape(with_size((1,) * input.ndim, axis, length)), in_dtype(value, input.dtype), input)
 
 

@@ -78,15 +78,16 @@ def searchsorted(
     side: str | None = None,
     sorter: Tensor | None = None,
 ) -> Indices:
+    dtype = ms.int32 if out_int32 else ms.int64
     edges, values = promoted([sorted_sequence, input])
     if is_empty(edges) or is_empty(values):
-        return ops.zeros(values.shape, ms.int32 if out_int32 else ms.int64)
+        return ops.zeros(values.shape, dtype)
     if edges.dtype not in (ms.float32, ms.float64, ms.int32, ms.int64):
         edges, values = edges.float(), values.float()
     if sorter is not None:
         edges = edges.gather(-1, sorter)
     rows = values.reshape(edges.shape[:-1] + (-1,))
-    return ops.searchsorted(edges, rows, out_int32=out_int32, right=right or side == "right").reshape(values.shape)
+    return ops.searchsorted(edges, rows, right=right or side == "right").reshape(values.shape).astype(dtype)
 
 
 @rule("torch.bucketize")

@@ -1,13 +1,17 @@
 """Softmax and its relatives, as functions."""
 
+import math
+
 from mindspore import Tensor, ops
 
 from ..core.facts import rare
 from ..core.kinds import DType, Floats
 from ..core.registry import rule
-from .axes import keyword_or
+from .axes import axis_of, keyword_or
 from .nonfinite import may_hold_infinity
 from .reductions import cast_to
+
+_KERNEL_RANKS = (1, 2, 3, 4, 5, 6, 7)
 
 
 def implicit_softmax_dim(input: Tensor) -> int:
@@ -15,10 +19,16 @@ def implicit_softmax_dim(input: Tensor) -> int:
     return 0 if input.ndim in (0, 1, 3) else 1
 
 
+def _log_softmax_of_any_rank(input: Tensor, dim: int) -> Tensor:
+    axis = axis_of(dim, input.ndim)
+    shape = input.shape or (1,)
+    return ops.log_softmax(input.reshape(math.prod(shape[:axis]), shape[axis], -1), 1).reshape(input.shape)
+
+
 @rule("torch.log_softmax", "Tensor.log_softmax", "torch.special.log_softmax")
 def log_softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, axis: int | None = None) -> Floats:
-    if rare(input.ndim == 0):
-        return ops.log_softmax(cast_to(input, dtype).reshape(1)).reshape(())
+    if rare(input.ndim not in _KERNEL_RANKS):
+        return _log_softmax_of_any_rank(cast_to(input, dtype), keyword_or(axis, dim))
     return ops.log_softmax(cast_to(input, dtype), keyword_or(axis, dim))
 
 
@@ -46,3 +56,8 @@ def functional_log_softmax(input: Tensor, dim: int | None = None, _stacklevel: i
 @rule("torch.nn.functional.softmin")
 def softmin(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None) -> Floats:
     return functional_softmax(-input, dim, _stacklevel, dtype)
+
+
+@rule("torch._softmax_backward_data")
+def softmax_backward(grad_output: Tensor, output: Tensor, dim: int, input_dtype: DType) -> Floats:
+    return output * (grad_output - (grad_output * output).sum(dim, True))

@@ -7,7 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_complex
+from ..core.facts import is_complex, is_double
 from ..core.kinds import Indices
 from ..core.registry import rule
 from .decompositions import linalg_svd, svdvals
@@ -26,7 +26,7 @@ class TriangularSolution(NamedTuple):
 @rule("torch.inverse", "Tensor.inverse", "torch.linalg.inv")
 def inverse(input: Tensor) -> Tensor:
     # The kernel returns finite numbers for a singular matrix, and code catches PyTorch's error to try another way.
-    if bool((ops.real(ops.slogdet(ops.stop_gradient(input))[1]) == -math.inf).any()):
+    if bool((slogdet(ops.stop_gradient(input))[1] == -math.inf).any()):
         raise RuntimeError("the matrix is singular, and has no inverse")
     return ops.inverse(input)
 
@@ -39,7 +39,7 @@ def det(input: Tensor) -> Tensor:
 @rule("torch.slogdet", "Tensor.slogdet", "torch.linalg.slogdet")
 def slogdet(input: Tensor) -> tuple[Tensor, Tensor]:
     sign, size = ops.slogdet(input)
-    return SignedLog(ops.stop_gradient(sign), ops.real(size))
+    return SignedLog(ops.stop_gradient(sign), ops.real(size) if is_complex(size) else size)
 
 
 @rule("torch.logdet", "Tensor.logdet")
@@ -99,7 +99,7 @@ def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
 def _significant(values: Tensor, A: Tensor, atol: Any, rtol: Any) -> Tensor:
     """Which singular values of `A` count as more than zero."""
     if rtol is None:
-        rtol = 0.0 if atol else float(np.finfo(ms.dtype_to_nptype(A.dtype)).eps) * max(A.shape[-2:])
+        rtol = 0.0 if atol else float(np.finfo(np.float64 if is_double(A) else np.float32).eps) * max(A.shape[-2:])
     return (values > values[..., :1] * rtol) & (values > (atol or 0.0))
 
 

@@ -11,21 +11,23 @@ from ..core.facts import is_empty, is_floating, is_mask, rare
 from ..core.kinds import Floats, Indices
 from ..core.registry import rule
 from ..tensors.promotion import in_dtype
-from .axes import Picked, as_rows, from_rows, keyword_or, picked_from_rows
+from .axes import as_rows, from_rows, keyword_or, picked, picked_from_rows
 from .gathering import gather
 from .nonfinite import may_hold_nan
 from .shapes import narrow
+
+_LARGEST = {2: 65504.0, 4: float(np.finfo(np.float32).max), 8: float(np.finfo(np.float64).max)}
 
 
 def _keys(input: Tensor) -> Tensor:
     """What the kernels can order as PyTorch orders `input`: NaN above infinity, and no booleans."""
     keys = ops.stop_gradient(input)
-    if is_mask(keys):
+    # ops.topk finds the smallest by negation, which wraps for unsigned integers.
+    if keys.dtype in (ms.bool_, ms.uint8):
         return keys.astype(ms.int32)
     if not is_floating(keys):
         return keys
-    largest = float(np.finfo(ms.dtype_to_nptype(keys.dtype)).max)
-    return ops.minimum(keys, in_dtype(largest, keys.dtype)).masked_fill(ops.isnan(keys), math.inf)
+    return ops.minimum(keys, Tensor(_LARGEST[keys.itemsize], keys.dtype)).masked_fill(ops.isnan(keys), math.inf)
 
 
 def _order(input: Tensor, dim: int, descending: bool) -> Tensor:
@@ -50,7 +52,7 @@ def sort(
 ) -> tuple[Tensor, Indices]:
     dim = keyword_or(axis, dim)
     indices = _order(input, dim, descending)
-    return Picked(gather(input, dim, indices), indices)
+    return picked(gather(input, dim, indices), indices)
 
 
 @rule("torch.msort", "Tensor.msort")
@@ -68,15 +70,12 @@ def topk(
         return sort(input)
     if is_empty(input) or k == 0:
         indices = narrow(ops.zeros(input.shape, ms.int64), dim, 0, k)
-    elif largest:
-        indices = ops.topk(_keys(input), int(k), dim)[1].long()
     else:
-        # MindSpore finds the smallest by negation, which wraps for unsigned integers.
-        indices = narrow(_order(input, dim, False), dim, 0, k)
-    return Picked(gather(input, dim, indices), indices)
+        indices = ops.topk(_keys(input), int(k), dim, bool(largest))[1].long()
+    return picked(gather(input, dim, indices), indices)
 
 
-def _at_place(input: Tensor, dim: int, keepdim: bool, places: Any) -> Picked:
+def _at_place(input: Tensor, dim: int, keepdim: bool, places: Any) -> tuple[Tensor, Tensor]:
     rows = as_rows(input, dim)
     where = in_dtype(places, ms.int64).broadcast_to(rows.shape[:-1]).unsqueeze(-1)
     return picked_from_rows(rows, gather(_order(rows, -1, False), -1, where), input, dim, keepdim)
@@ -102,7 +101,7 @@ def _overall_median(flat: Tensor, skip_nan: bool) -> Tensor:
     """Equal elements share the gradient."""
     if is_empty(flat):
         return in_dtype(math.nan, flat.dtype)
-    value = ops.stop_gradient(_median(flat, 0, False, skip_nan).values)
+    value = ops.stop_gradient(_median(flat, 0, False, skip_nan)[0])
     if not is_floating(flat):
         return value
     ties = (flat == value) & ops.isfinite(flat)
