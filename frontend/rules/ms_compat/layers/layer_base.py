@@ -1,0 +1,46 @@
+"""What the layers share: their printed form, and making and filling weights."""
+
+import inspect
+import math
+from typing import Any
+
+import mindspore as ms
+from mindspore import Parameter, Tensor, ops
+from mindspore.common import initializer as init
+
+from ..core.facts import is_tensor
+from ..core.kinds import DType
+from ..core.writes import write
+from ..modules.module import Module
+
+
+class Layer(Module):
+    def extra_repr(self) -> str:
+        """The constructor's arguments, as the layer now holds them."""
+        names = [name for name in inspect.signature(type(self).__init__).parameters if name != "dtype"]
+        held = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        if "bias" in held:
+            held["bias"] = held["bias"] is not None
+        return ", ".join(f"{name}={value}" for name, value in held.items() if not is_tensor(value))
+
+
+def weight_dtype(dtype: DType) -> DType:
+    return ms.float32 if dtype is None else dtype
+
+
+def new_weight(name: str, shape: Any, dtype: DType, wanted: Any = True) -> Parameter | None:
+    """Zeros, for `reset_parameters` to fill."""
+    if not wanted:
+        return None
+    return Parameter(ops.zeros(tuple(int(size) for size in shape), weight_dtype(dtype)), name=name)
+
+
+def refill(weight: Tensor | None, initializer: Any) -> None:
+    if weight is not None and weight.size:
+        write(weight, init.initializer(initializer, weight.shape, weight.dtype).init_data())
+
+
+def refill_by_fan_in(weight: Tensor, bias: Tensor | None, fan_in: int) -> None:
+    bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
+    refill(weight, init.Uniform(bound))
+    refill(bias, init.Uniform(bound))
