@@ -48,6 +48,10 @@ def _among(value: Any, group: Sequence[Any]) -> bool:
     return any(value is member for member in group)
 
 
+def _zeros(shape: tuple[int, ...], dtype: Any) -> Tensor:
+    return ops.zeros(shape or 1, dtype).reshape(shape)
+
+
 def _fitted(gradient: Tensor | None, shape: tuple[int, ...], dtype: Any) -> Tensor | None:
     """A backward pass may return a gradient that is still broadcast, or of another dtype."""
     if gradient is None:
@@ -112,7 +116,7 @@ class _Call:
         given = dict(zip(self.places, seeds))
         for place, layout in enumerate(self.absent):
             if place not in given:
-                given[place] = ops.zeros(*layout) if layout and self.ctx.materialize_grads else None
+                given[place] = _zeros(*layout) if layout and self.ctx.materialize_grads else None
         saved = iter(node.saved_tensors)
         self.ctx.saved_tensors = tuple(None if hole else next(saved) for hole in self.holes)
         functional, create_graph = not tape.is_recording(), tape.is_building()

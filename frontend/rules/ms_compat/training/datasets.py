@@ -2,13 +2,16 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import Any, Generic, TypeVar
 
 import mindspore as ms
+import numpy as np
 from mindspore import Tensor
 
+from ..arrays.joining import stack
+from ..core.facts import is_number, is_numpy, is_tensor
 from ..core.registry import rule
 from .distribution_base import host_generator
 from .samplers import RandomSampler
@@ -103,7 +106,21 @@ def random_split(dataset: Any, lengths: Sequence[Any], generator: Any = None) ->
     "torch.utils.data._utils.collate.default_collate",
 )
 def default_collate(batch: Sequence[Any]) -> Any:
-    return ms.dataset.dataloader.default_collate(batch)
+    """MindSpore's own passes tensors through NumPy, which loses their gradients."""
+    first = batch[0]
+    if is_tensor(first):
+        return stack(list(batch))
+    if isinstance(first, (str, bytes)):
+        return batch
+    if is_number(first) or is_numpy(first):
+        return Tensor(np.array(batch))
+    if isinstance(first, Mapping):
+        return {key: default_collate([item[key] for item in batch]) for key in first}
+    if not isinstance(first, Sequence):
+        raise TypeError(f"cannot make a batch of {type(first).__name__}: give the loader a collate_fn")
+    columns = [default_collate(column) for column in zip(*batch, strict=True)]
+    kind: Any = type(first)
+    return kind(*columns) if hasattr(first, "_fields") else columns
 
 
 @rule("torch.utils.data.default_convert", "torch.utils.data._utils.collate.default_convert")

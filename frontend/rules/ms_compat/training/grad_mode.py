@@ -46,7 +46,9 @@ class _Mode:
     """A context manager, and a decorator with or without parentheses."""
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return cls()(args[0]) if args and callable(args[0]) and not ms.is_tensor(args[0]) else super().__new__(cls)
+        if args and callable(args[0]):
+            return cls(*args[1:])(args[0])
+        return super().__new__(cls)
 
     def __init__(self, enabled: bool, inference: bool | None = None) -> None:
         self._enabled, self._inference = enabled, inference

@@ -3,10 +3,12 @@
 They are written out because several of MindSpore's own, Adam among them, take slightly different steps.
 """
 
+import functools
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import mindspore as ms
 from mindspore import Tensor, mint, ops
 
 from ..core.facts import is_complex
@@ -74,7 +76,7 @@ def _held(state: _Options, name: str, like: Tensor) -> Tensor:
 
 
 def _average(state: _Options, name: str, value: Tensor, keep: float) -> Tensor:
-    state[name] = mint.lerp(_held(state, name, value), value, 1.0 - keep)
+    state[name] = mint.add(_held(state, name, value) * keep, value, alpha=1.0 - keep)
     return state[name]
 
 
@@ -109,6 +111,18 @@ class SGD(_Elementwise):
         return mint.add(gradient, velocity, alpha=momentum) if options["nesterov"] else velocity, options["lr"]
 
 
+@functools.cache
+def _adam_kernel() -> Any:
+    return ops.AdamWeightDecay()
+
+
+def _adam_scalars(step: int, options: _Options) -> tuple[float, float, float, float]:
+    """The betas, then the rate and epsilon with both bias corrections folded in."""
+    beta1, beta2 = map(float, options["betas"])
+    correction = math.sqrt(1 - beta2**step)
+    return beta1, beta2, options["lr"] * correction / (1 - beta1**step), options["eps"] * correction
+
+
 @rule("torch.optim.Adam", "torch.optim.adam.Adam")
 class Adam(_Elementwise):
     def __init__(
@@ -130,14 +144,27 @@ class Adam(_Elementwise):
         super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
-        step, (beta1, beta2) = _count(state), map(float, options["betas"])
+        beta1, beta2, rate, eps = _adam_scalars(_count(state), options)
         mean = _average(state, "exp_avg", gradient, beta1)
         square = _average(state, "exp_avg_sq", gradient * gradient, beta2)
         if options["amsgrad"]:
             square = state["max_exp_avg_sq"] = mint.maximum(_held(state, "max_exp_avg_sq", square), square)
-        # The correction of the second moment is folded into the two scalars, which saves an operator.
-        correction = math.sqrt(1 - beta2**step)
-        return mean / (square.sqrt() + options["eps"] * correction), options["lr"] * correction / (1 - beta1**step)
+        return mean / (square.sqrt() + eps), rate
+
+    def _move(self, parameter: Tensor, gradient: Tensor, options: _Options) -> None:
+        """Uses one kernel in place of ten where it can. That kernel's write to a strided tensor is lost."""
+        if options["amsgrad"] or parameter.dtype != ms.float32 or has_links(parameter) or not parameter.is_contiguous():
+            super()._move(parameter, gradient, options)
+            return
+        state, decay = self.state[parameter], float(options["weight_decay"])
+        beta1, beta2, rate, eps = _adam_scalars(_count(state), options)
+        if decay and not options["decoupled_weight_decay"]:
+            gradient, decay = mint.add(gradient, parameter, alpha=decay), 0.0
+        for name in ("exp_avg", "exp_avg_sq"):
+            state[name] = _held(state, name, parameter)
+        # The kernel multiplies the decay by the corrected rate.
+        decay *= options["lr"] / rate if rate else 0.0
+        _adam_kernel()(parameter, state["exp_avg"], state["exp_avg_sq"], rate, beta1, beta2, eps, decay, gradient)
 
 
 @rule("torch.optim.AdamW", "torch.optim.adamw.AdamW")

@@ -142,7 +142,7 @@ def gradients(
     passes = [[tensor] for tensor in inputs if not tensor._is_leaf]
     if leaves := [tensor for tensor in inputs if tensor._is_leaf]:
         passes.append(leaves)
-    found = {}
+    found: dict[int, Any] = {}
     for group in passes:
         keeps = keep or group is not passes[-1]
         # MindSpore's own accumulation needs a Clone kernel, which the CPU lacks.

@@ -1,0 +1,152 @@
+"""What the cases cannot show: the tape's start, `mindspore.grad`, worker processes and the process group."""
+
+import gc
+import subprocess
+import sys
+import weakref
+from pathlib import Path
+
+import mindspore as ms
+import ms_compat
+import numpy as np
+import pytest
+from mindspore import Parameter, Tensor, nn
+
+
+class Reverse(ms_compat.Function):
+    @staticmethod
+    def forward(ctx, x, weight):
+        result = x * 1
+        ctx.save_for_backward(result)
+        ctx.weight = weight
+        return result
+
+    @staticmethod
+    def backward(ctx, gradient):
+        return -ctx.weight * gradient, None
+
+
+def weight(*values):
+    return Parameter(Tensor(values, ms.float32))
+
+
+def run_fresh(code):
+    script = f"import sys, mindspore as ms, ms_compat\np = ms.Parameter(ms.Tensor([1.0, 2.0]))\n{code}"
+    folder = Path(ms_compat.__file__).parent.parent
+    return subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True, check=False)
+
+
+def test_inference_leaves_the_tape_alone_and_backward_asks_for_it():
+    result = run_fresh(
+        "with ms_compat.no_grad(): p * 2\n"
+        "assert 'ms_compat.training.tape' not in sys.modules\n"
+        "ms_compat.backward((p * 2).sum())"
+    )
+    assert "call ms_compat.record_gradients()" in result.stderr
+
+
+def test_a_tape_that_gives_wrong_gradients_is_refused():
+    result = run_fresh(
+        "from ms_compat.training import tape\n"
+        "tape.run_backward = lambda *args, **kwargs: (ms.Tensor([0.0, 0.0]),)\n"
+        "ms_compat.record_gradients()"
+    )
+    assert "cannot use the gradient tape" in result.stderr
+
+
+@pytest.mark.parametrize("recording", [False, True])
+def test_model_code_under_mindspore_grad(recording):
+    p = weight(1, 2)
+
+    def loss():
+        with ms_compat.no_grad():
+            constant = p * p
+            with ms_compat.enable_grad():
+                tracked = p * 10
+        ms_compat.register_hook(tracked, lambda gradient: gradient * 2)
+        (slope,) = ms_compat.autograd_grad((p**3).sum(), p, create_graph=True)
+        return (constant + tracked + Reverse.apply(p, 100) + slope).sum()
+
+    if recording:
+        ms_compat.record_gradients()
+    assert ms.grad(loss, None, [p])()[0].tolist() == [20 - 100 + 6, 20 - 100 + 12]
+
+
+def test_accumulating_inside_mindspore_grad_raises():
+    p = weight(1, 2)
+
+    class Reentrant(Reverse):
+        @staticmethod
+        def backward(ctx, gradient):
+            with ms_compat.enable_grad():
+                ms_compat.backward(p * 2, gradient)
+            return gradient, None
+
+    with pytest.raises(RuntimeError, match="cannot see gradients"):
+        ms.grad(lambda x: Reentrant.apply(x, 1).sum())(Tensor([1.0, 2.0]))
+
+
+def test_new_models_are_found_after_old_ones_are_gone():
+    ms_compat.record_gradients()
+    for _ in range(5):
+        layer = nn.Dense(2, 1)
+        ms_compat.backward(layer(ms_compat.requires_grad_(Tensor([[1.0, 2.0]]))).sum())
+        assert ms_compat.grad_of(layer.weight).tolist() == [[1, 2]]
+
+
+def test_a_forward_pass_is_freed_with_its_result():
+    class Weight:
+        pass
+
+    ms_compat.record_gradients()
+    held = Weight()
+    reference = weakref.ref(held)
+    result = Reverse.apply(weight(1, 2), held) * 2
+    del held
+    assert reference() is not None
+    del result
+    ms.runtime.synchronize()
+    gc.collect()
+    assert reference() is None
+
+
+class Noise(ms_compat.Dataset):
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return index, ms_compat.get_worker_info().id, Tensor([index]) * 2, ms.ops.rand(1)
+
+
+def test_workers_follow_the_seed():
+    loader = ms_compat.DataLoader(Noise(), 2, shuffle=True, num_workers=2, timeout=60)
+
+    def epoch():
+        return [[part.tolist() for part in batch] for batch in loader]
+
+    ms.set_seed(3)
+    first, second = epoch(), epoch()
+    ms.set_seed(3)
+    assert epoch() == first != second
+    assert [batch[1] for batch in first] == [[0, 0], [1, 1]]
+    assert first[0][3] != first[1][3]
+    assert all(np.ravel(batch[2]).tolist() == [2 * index for index in batch[0]] for batch in first)
+
+
+def test_a_group_of_one_process():
+    with pytest.raises(NotImplementedError, match="2 processes"):
+        ms_compat.init_process_group("gloo", world_size=2, rank=0)
+    ms_compat.init_process_group("gloo", world_size=1, rank=0)
+    assert (ms_compat.distributed_is_initialized(), ms_compat.get_world_size(), ms_compat.get_rank()) == (True, 1, 0)
+    gathered = Tensor([0.0, 0.0])
+    ms_compat.all_gather([gathered], weight(1, 2), async_op=True).wait()
+    assert gathered.tolist() == [1, 2]
+    with pytest.raises(ValueError, match="only rank 0"):
+        ms_compat.distributed_broadcast(gathered, 1)
+    ms_compat.destroy_process_group()
+    assert not ms_compat.distributed_is_initialized()
+
+
+def test_autocast_on_cpu_says_that_it_is_ignored():
+    with pytest.warns(UserWarning, match="autocast is ignored"), ms_compat.autocast("cpu"):
+        pass
