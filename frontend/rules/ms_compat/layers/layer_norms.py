@@ -5,6 +5,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, nn, ops
 
+from ..arrays.lengths import vector_norm
 from ..core.facts import is_double, is_empty, is_float, is_sequence, rare
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
