@@ -3,7 +3,7 @@
 import operator
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any
 
 from mindspore import nn
 
@@ -52,19 +52,19 @@ class _ModuleSequence(Module):
     def __iter__(self) -> Iterator[nn.Cell]:
         return iter(self._cells.values())
 
-    def __iadd__(self, modules: Iterable[nn.Cell]) -> Self:
+    def __iadd__(self, modules: Iterable[nn.Cell]) -> nn.Cell:
         return self.extend(modules)
 
-    def append(self, module: nn.Cell) -> Self:
+    def append(self, module: nn.Cell) -> nn.Cell:
         ChildSlots(self)[str(len(self._cells))] = module
         return self
 
-    def extend(self, modules: Iterable[nn.Cell]) -> Self:
+    def extend(self, modules: Iterable[nn.Cell]) -> nn.Cell:
         for module in list(modules):
             ChildSlots(self)[str(len(self._cells))] = module
         return self
 
-    def insert(self, index: int, module: nn.Cell) -> Self:
+    def insert(self, index: int, module: nn.Cell) -> nn.Cell:
         modules = list(self)
         modules.insert(index, module)
         self._renumber(modules)
@@ -109,7 +109,7 @@ class Sequential(_ModuleSequence):
 
     __rmul__ = __mul__
 
-    def __imul__(self, count: int) -> Self:
+    def __imul__(self, count: int) -> nn.Cell:
         return self.extend(list(self * count)[len(self) :])
 
 

@@ -124,7 +124,7 @@ def module_bfloat16(module: nn.Cell) -> nn.Cell:
 
 @rule("Module.type")
 def module_type(module: nn.Cell, dst_type: Any) -> nn.Cell:
-    """Casts integer tensors too. `dst_type` is a dtype, a tensor class such as `FloatTensor`, or such a class's name."""
+    """Casts integer tensors too. `dst_type` is a dtype, a tensor class such as `FloatTensor`, or its name."""
     if is_str(dst_type):
         dst_type = CONSTANTS[dst_type]() if dst_type in CONSTANTS else RULES[dst_type]
     dtype = dst_type if is_dtype(dst_type) else dst_type(1).dtype

@@ -3,7 +3,7 @@
 import operator
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any
 
 from mindspore import Parameter, Tensor
 
@@ -44,15 +44,15 @@ class ParameterList(Module):
     def __iter__(self) -> Iterator[Parameter]:
         return iter([self[index] for index in range(self._size)])
 
-    def __iadd__(self, values: Iterable[Any]) -> Self:
+    def __iadd__(self, values: Iterable[Any]) -> "ParameterList":
         return self.extend(values)
 
-    def append(self, value: Any) -> Self:
+    def append(self, value: Any) -> "ParameterList":
         self._size += 1
         self[-1] = value
         return self
 
-    def extend(self, values: Iterable[Any]) -> Self:
+    def extend(self, values: Iterable[Any]) -> "ParameterList":
         if isinstance(values, Tensor):
             raise TypeError("ParameterList takes several values, not one tensor")
         for value in list(values):
@@ -97,7 +97,7 @@ class ParameterDict(Module):
     def __or__(self, other: Any) -> "ParameterDict":
         return self.copy().__ior__(other)
 
-    def __ior__(self, other: Any) -> Self:
+    def __ior__(self, other: Any) -> "ParameterDict":
         self.update(other)
         return self
 
