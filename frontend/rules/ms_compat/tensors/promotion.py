@@ -7,7 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor
 
-from ..core.facts import is_complex, is_floating, is_sequence
+from ..core.facts import is_complex, is_floating, is_sequence, rare
 from ..core.kinds import Alias, DType, Shape
 from ..core.registry import rule
 
@@ -95,4 +95,6 @@ def promoted(tensors: Sequence[Any]) -> list[Tensor]:
 
 def floating(input: Tensor) -> Alias:
     """What a function with fractional results computes on."""
-    return input if is_floating(input) or is_complex(input) else input.astype(ms.float32)
+    if rare(not is_floating(input)) and not is_complex(input):
+        return input.astype(ms.float32)
+    return input

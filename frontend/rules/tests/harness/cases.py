@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 FOLDER = Path(__file__).parent.parent / "cases"
-_FLAGS = {"random", "shape", "nograd", "raises", "tol"}
+_FLAGS = {"random", "shape", "nograd", "raises", "tol", "like"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Case:
         if not isinstance(last, ast.Expr):
             raise ValueError("a case must end in an expression")
         return statements, last.value
+
+    def reference(self) -> "Case":
+        """What PyTorch runs."""
+        return dataclasses.replace(self, text=self.flags.get("like", self.text))
 
     def names(self) -> set[str]:
         return {node.id for node in ast.walk(ast.parse(self.text)) if isinstance(node, ast.Name)}

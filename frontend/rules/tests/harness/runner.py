@@ -25,7 +25,7 @@ def recorded(cases: list[Case], torch_python: Path, cache: Path) -> list[Job]:
     recorder = "".join((_HERE / name).read_text() for name in ("inputs.py", "observation.py", "record.py"))
     cache.mkdir(parents=True, exist_ok=True)
     jobs = [(case, cache.absolute() / hashlib.sha1((recorder + case.text).encode()).hexdigest()) for case in cases]
-    if missing := [job for job in jobs if not job[1].exists()]:
+    if missing := [(case.reference(), path) for case, path in jobs if not path.exists()]:
         command = [str(torch_python.absolute()), "-B", "-m", "harness.record"]
         subprocess.run(command, input=pickle.dumps(missing), cwd=_HERE.parent, check=True)
     return jobs

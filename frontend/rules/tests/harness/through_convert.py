@@ -1,6 +1,7 @@
 """Writes the cases as a PyTorch project, converts it, and runs the output."""
 
 import ast
+import re
 import runpy
 import subprocess
 import sys
@@ -26,15 +27,17 @@ def _parameters(case: Case) -> list[str]:
     return sorted(case.names() & {*inputs.ARRAYS, *inputs.MAKERS, "layer"})
 
 
+def _is_marked(statement: ast.stmt) -> bool:
+    value = getattr(statement, "value", None)
+    return isinstance(value, ast.Call) and ast.unparse(value.func) == "layer"
+
+
 def _lines(case: Case) -> Iterator[str]:
     statements, result = case.parse()
     for statement in statements:
-        match statement:
-            # The analysis should see what the name holds, which the marker's result would hide.
-            case ast.Assign([ast.Name(name)], ast.Call(ast.Name("layer"), [built])):
-                yield f"{name} = {ast.unparse(built)}\nlayer({name})"
-            case _:
-                yield ast.unparse(statement)
+        text = ast.unparse(statement)
+        # The analysis should see what the name holds, which the marker's result would hide.
+        yield re.sub(r"^(\w+) = layer\((.*)\)$", r"\1 = \2\nlayer(\1)", text) if _is_marked(statement) else text
     yield f"return {ast.unparse(result)}"
 
 

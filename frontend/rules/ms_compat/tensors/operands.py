@@ -1,0 +1,43 @@
+"""The pairs of operands that MindSpore's operators do not combine as PyTorch's do."""
+
+from collections.abc import Callable
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+from mindspore import Tensor
+
+from ..core.facts import is_complex, is_double, is_numpy, is_tensor, rare
+from .promotion import plain, promoted
+
+# MindSpore widens these to suit a 0-d tensor.
+_NARROW = (ms.float16, ms.bfloat16, ms.int32, ms.int16, ms.int8, ms.uint8)
+
+
+def _is_unusual(value: Any, partner: Any) -> bool:
+    # NumPy would take the operation over; beside a double, a Python number would be rounded to float32.
+    if rare(is_numpy(value)) or rare(isinstance(value, complex)):
+        return True
+    if rare(is_tensor(value) and is_double(value)) or rare(is_tensor(value) and is_complex(value)):
+        return True
+    return rare(is_tensor(value) and value.dtype in _NARROW and is_tensor(partner) and partner.ndim == 0)
+
+
+def needs_promotion(input: Any, other: Any) -> bool:
+    return _is_unusual(input, other) or _is_unusual(other, input)
+
+
+def tensor_operands(input: Any, other: Any) -> list[Tensor]:
+    """Both as tensors of one dtype. Beside an array, PyTorch lets NumPy choose it."""
+    pair = (plain(input), plain(other))
+    if not any(isinstance(value, np.ndarray) for value in pair):
+        return promoted(pair)
+    dtype = np.result_type(*(ms.dtype_to_nptype(value.dtype) if is_tensor(value) else value.dtype for value in pair))
+    return promoted([value if is_tensor(value) else Tensor(value.astype(dtype)) for value in pair])
+
+
+def combined(operation: Callable[[Any, Any], Any], input: Any, other: Any) -> Any:
+    """A comparison with something that is no number, such as None, is left to Python."""
+    if not all(is_numpy(value) or isinstance(value, (Tensor, int, float, complex)) for value in (input, other)):
+        return operation(input, other)
+    return operation(*tensor_operands(input, other))

@@ -1,0 +1,129 @@
+"""Error, gamma and Bessel functions, and the rest of `torch.special`."""
+
+import math
+from typing import Any
+
+from mindspore import Tensor, ops
+
+from ..core.kinds import Floats
+from ..core.registry import rule
+from .promotion import floating, promoted
+from .transcendental import log1p
+
+
+@rule("torch.erf", "torch.special.erf")
+def erf(input: Tensor) -> Floats:
+    return ops.erf(floating(input))
+
+
+@rule("Tensor.erf")
+def erf_method(input: Tensor) -> Floats:
+    return floating(input).erf()
+
+
+@rule("torch.erfc", "Tensor.erfc", "torch.special.erfc")
+def erfc(input: Tensor) -> Floats:
+    return ops.erfc(floating(input))
+
+
+@rule("torch.erfinv", "Tensor.erfinv", "torch.special.erfinv")
+def erfinv(input: Tensor) -> Floats:
+    return ops.erfinv(floating(input))
+
+
+@rule("torch.lgamma", "Tensor.lgamma", "torch.special.gammaln")
+def lgamma(input: Tensor) -> Floats:
+    return ops.lgamma(floating(input))
+
+
+@rule("torch.digamma", "Tensor.digamma", "torch.special.digamma", "torch.special.psi")
+def digamma(input: Tensor) -> Floats:
+    return ops.digamma(floating(input))
+
+
+@rule("torch.i0", "Tensor.i0", "torch.special.i0")
+def i0(input: Tensor) -> Floats:
+    return ops.i0(floating(input))
+
+
+@rule("torch.sinc", "Tensor.sinc", "torch.special.sinc")
+def sinc(input: Tensor) -> Floats:
+    return ops.sinc(floating(input))
+
+
+@rule("torch.special.i0e")
+def i0e(input: Tensor) -> Floats:
+    return ops.bessel_i0e(floating(input))
+
+
+@rule("torch.special.i1")
+def i1(input: Tensor) -> Floats:
+    return ops.bessel_i1(floating(input))
+
+
+@rule("torch.special.i1e")
+def i1e(input: Tensor) -> Floats:
+    return ops.bessel_i1e(floating(input))
+
+
+@rule("torch.logit", "Tensor.logit", "torch.special.logit")
+def logit(input: Tensor, eps: float | None = None) -> Floats:
+    return ops.logit(floating(input), eps)
+
+
+@rule("torch.polygamma", "torch.special.polygamma")
+def polygamma(n: int, input: Tensor) -> Floats:
+    return ops.polygamma(Tensor(n), floating(input)) if n else digamma(input)
+
+
+@rule("torch.mvlgamma", "Tensor.mvlgamma", "torch.special.multigammaln")
+def mvlgamma(input: Tensor, p: int) -> Floats:
+    return sum(lgamma(input - step / 2) for step in range(p)) + p * (p - 1) / 4 * math.log(math.pi)
+
+
+@rule("torch.special.ndtr")
+def ndtr(input: Tensor) -> Floats:
+    return ops.erfc(-input / math.sqrt(2)) / 2
+
+
+@rule("torch.special.ndtri")
+def ndtri(input: Tensor) -> Floats:
+    return ops.erfinv(2 * floating(input) - 1) * math.sqrt(2)
+
+
+def _times(factor: Tensor, logarithm: Any, argument: Tensor) -> Tensor:
+    """Zero where the factor is, even if the logarithm is not finite there."""
+    product = factor * logarithm(argument)
+    is_undefined = (factor == 0) & ~ops.isnan(argument) & ~ops.isfinite(product)
+    return factor * logarithm(ops.where(is_undefined, 1, argument))
+
+
+@rule("torch.xlogy", "Tensor.xlogy", "torch.special.xlogy")
+def xlogy(input: Any, other: Any) -> Floats:
+    input, other = promoted((input, other))
+    return _times(floating(input), ops.log, floating(other))
+
+
+@rule("torch.special.xlog1py")
+def xlog1py(input: Any, other: Any) -> Floats:
+    input, other = promoted((input, other))
+    return _times(floating(input), log1p, floating(other))
+
+
+@rule("torch.special.entr")
+def entr(input: Tensor) -> Floats:
+    return ops.where(input < 0, -math.inf, -xlogy(input, input))
+
+
+@rule("torch.logaddexp", "Tensor.logaddexp")
+def logaddexp(input: Tensor, other: Tensor) -> Floats:
+    input, other = promoted((input, other))
+    is_first = input > other
+    high, low = ops.where(is_first, input, other), ops.where(is_first, other, input)
+    # Two equal infinities have no difference.
+    return high + log1p(ops.exp(ops.where(ops.isinf(high), 0, low - high)))
+
+
+@rule("torch.logaddexp2", "Tensor.logaddexp2")
+def logaddexp2(input: Tensor, other: Tensor) -> Floats:
+    return logaddexp(input * math.log(2), other * math.log(2)) / math.log(2)
