@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/name.h"
@@ -25,60 +26,60 @@ enum class Kind : uint8_t {
   kModule,  // statement...
 
   // Statements. The range of a definition starts at its keyword, after the decorators.
-  kFunctionDef,  // name; [decorator], [type parameter], [kParameter], returns?, [statement]
-  kClassDef,     // name; [decorator], [type parameter], [argument], [statement]
-  kReturn,       // value?
-  kDelete,       // target...
-  kAssign,       // target..., value
-  kAugAssign,    // op; target, value
-  kAnnAssign,    // target, annotation, value?
-  kTypeAlias,    // kName, [type parameter], value
-  kFor,          // target, iterable, [statement], [else statement]
-  kWhile,        // test, [statement], [else statement]
-  kIf,           // test, [statement], [else statement]; `elif` is a lone kIf in the else group
-  kWith,         // [kWithItem], [statement]
-  kMatch,        // subject, kMatchCase...
-  kRaise,        // exception?, cause?
-  kTry,          // [statement], [kExceptHandler], [else statement], [finally statement]
-  kAssert,       // test, message?
-  kImport,       // kAlias...
-  kImportFrom,   // name, with its leading dots; kAlias...
-  kGlobal,       // kIdentifier...
-  kNonlocal,     // kIdentifier...
+  kFunctionDef,    // name; [decorator], [type parameter], [kParameter], returns?, [statement]
+  kClassDef,       // name; [decorator], [type parameter], [argument], [statement]
+  kReturn,         // value?
+  kDelete,         // target...
+  kAssign,         // target..., value
+  kAugAssign,      // op; target, value
+  kAnnAssign,      // target, annotation, value?
+  kTypeAlias,      // kName, [type parameter], value
+  kFor,            // target, iterable, [statement], [else statement]
+  kWhile,          // test, [statement], [else statement]
+  kIf,             // test, [statement], [else statement]; `elif` is a lone kIf in the else group
+  kWith,           // [kWithItem], [statement]
+  kMatch,          // subject, kMatchCase...
+  kRaise,          // exception?, cause?
+  kTry,            // [statement], [kExceptHandler], [else statement], [finally statement]
+  kAssert,         // test, message?
+  kImport,         // kAlias...
+  kImportFrom,     // name, with its leading dots; kAlias...
+  kGlobal,         // kIdentifier...
+  kNonlocal,       // kIdentifier...
   kExprStatement,  // value
   kPass,
   kBreak,
   kContinue,
 
   // Expressions. A range leaves out enclosing parentheses, as in CPython.
-  kBoolOp,          // op; operand...
-  kNamedExpr,       // kName, value
-  kBinOp,           // op; left, right
-  kUnaryOp,         // op; operand
-  kLambda,          // [kParameter], body
-  kIfExp,           // body, test, else
-  kDict,            // (key?, value)...; no key stands for `**value`
-  kSet,             // element...
-  kList,            // element...
-  kTuple,           // element...
-  kListComp,        // element, kComprehension...
-  kSetComp,         // element, kComprehension...
-  kGenerator,       // element, kComprehension...
-  kDictComp,        // key, value, kComprehension...
-  kAwait,           // value
-  kYield,           // value?
-  kYieldFrom,       // value
-  kCompare,         // left, kComparison...
-  kCall,            // callee, argument...; an argument is an expression, kStarred or kKeyword
-  kAttribute,       // name; value. The name ends where the node ends
-  kSubscript,       // value, index
-  kStarred,         // value
-  kSlice,           // lower?, upper?, step?
-  kName,            // name
+  kBoolOp,     // op; operand...
+  kNamedExpr,  // kName, value
+  kBinOp,      // op; left, right
+  kUnaryOp,    // op; operand
+  kLambda,     // [kParameter], body
+  kIfExp,      // body, test, else
+  kDict,       // (key?, value)...; no key stands for `**value`
+  kSet,        // element...
+  kList,       // element...
+  kTuple,      // element...
+  kListComp,   // element, kComprehension...
+  kSetComp,    // element, kComprehension...
+  kGenerator,  // element, kComprehension...
+  kDictComp,   // key, value, kComprehension...
+  kAwait,      // value
+  kYield,      // value?
+  kYieldFrom,  // value
+  kCompare,    // left, kComparison...
+  kCall,       // callee, argument...; an argument is an expression, kStarred or kKeyword
+  kAttribute,  // name; value. The name ends where the node ends
+  kSubscript,  // value, index
+  kStarred,    // value
+  kSlice,      // lower?, upper?, step?
+  kName,       // name
   kInt,
   kFloat,
   kImaginary,
-  kString,          // Adjacent literals are one node.
+  kString,  // Adjacent literals are one node.
   kBytes,
   kFString,         // kField...; adjacent literals of which one is an f-string
   kTemplateString,  // kField...
@@ -89,7 +90,7 @@ enum class Kind : uint8_t {
 
   // Parts.
   kIdentifier,     // name
-  kParameter,      // name, op; annotation?, default?
+  kParameter,      // name, op; annotation?, default?. The range starts at the name
   kKeyword,        // name, empty for `**value`; value
   kComparison,     // op; right operand
   kComprehension,  // target, iterable, condition...
@@ -111,6 +112,7 @@ enum class Kind : uint8_t {
   kMatchOr,        // pattern...
 };
 
+// clang-format off
 enum class Op : uint8_t {
   kNoOp,
   // kBinOp and kAugAssign.
@@ -124,6 +126,7 @@ enum class Op : uint8_t {
   // kParameter and kTypeParameter.
   kPositionalOnly, kPositional, kVarPositional, kKeywordOnly, kVarKeyword,
 };
+// clang-format on
 
 // The operator as it is written: "+", "not in".
 std::string_view Spelling(Op op);
@@ -167,9 +170,13 @@ class Tree {
   std::span<const NodeId> children(NodeId id) const {
     return {children_.data() + nodes_[id].first_child, nodes_[id].child_count};
   }
-  NodeId child(NodeId id, uint32_t index) const { return children_[nodes_[id].first_child + index]; }
+  NodeId child(NodeId id, uint32_t index) const {
+    return children_[nodes_[id].first_child + index];
+  }
   // The members of the group that is child `index`.
-  std::span<const NodeId> group(NodeId id, uint32_t index) const { return children(child(id, index)); }
+  std::span<const NodeId> group(NodeId id, uint32_t index) const {
+    return children(child(id, index));
+  }
 
   std::string_view text() const { return text_; }
   std::string_view text(NodeId id) const {
@@ -182,7 +189,8 @@ class Tree {
   std::vector<NodeId> children_;
 };
 
-// The values of literals; nothing for a node of another kind, or for an integer beyond 64 bits.
+// The values of literals; nothing for a node of another kind, for an integer beyond 64 bits, or for
+// a string with a `\N{name}` or a surrogate.
 std::optional<int64_t> IntValue(const Tree& tree, NodeId id);
 std::optional<double> FloatValue(const Tree& tree, NodeId id);
 std::optional<std::string> StringValue(const Tree& tree, NodeId id);

@@ -1,0 +1,126 @@
+package(default_visibility = [
+    "//benchmarks:__subpackages__",
+    "//frontend:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "characters",
+    srcs = [
+        "characters.cc",
+        "identifier_ranges.inc",
+    ],
+    hdrs = ["characters.h"],
+    visibility = ["//visibility:private"],
+)
+
+cc_library(
+    name = "ast",
+    srcs = ["ast.cc"],
+    hdrs = ["ast.h"],
+    deps = [
+        ":characters",
+        "//core:name",
+    ],
+)
+
+cc_library(
+    name = "dump",
+    srcs = ["dump.cc"],
+    hdrs = ["dump.h"],
+    deps = [
+        ":ast",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "lexer",
+    srcs = [
+        "lexer.cc",
+        "lexer_literals.cc",
+    ],
+    hdrs = [
+        "lexer.h",
+        "token.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":ast",
+        ":characters",
+        "//core:source",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "parser",
+    srcs = [
+        "grammar.cc",
+        "grammar.h",
+        "grammar_atoms.cc",
+        "grammar_blocks.cc",
+        "grammar_expressions.cc",
+        "grammar_patterns.cc",
+        "grammar_statements.cc",
+        "parser.cc",
+    ],
+    hdrs = ["parser.h"],
+    deps = [
+        ":ast",
+        ":lexer",
+        "//core:name",
+        "//core:source",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "scopes",
+    srcs = ["scopes.cc"],
+    hdrs = ["scopes.h"],
+    deps = [
+        ":ast",
+        "//core:name",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "project",
+    srcs = [
+        "export_list.cc",
+        "export_list.h",
+        "file_graph.cc",
+        "file_graph.h",
+        "installed_modules.cc",
+        "installed_modules.h",
+        "links.cc",
+        "links.h",
+        "module_tree.cc",
+        "module_tree.h",
+        "project.cc",
+        "stars.cc",
+        "stars.h",
+    ],
+    hdrs = ["project.h"],
+    deps = [
+        ":ast",
+        ":parser",
+        ":scopes",
+        "//core:name",
+        "//core:source",
+        "//third_party:absl",
+    ],
+)
+
+cc_binary(
+    name = "dump_trees",
+    testonly = True,
+    srcs = ["dump_trees.cc"],
+    deps = [
+        ":dump",
+        ":project",
+        "//core:source",
+    ],
+)
