@@ -94,6 +94,14 @@ def test_new_models_are_found_after_old_ones_are_gone():
         assert ms_compat.grad_of(layer.weight).tolist() == [[1, 2]]
 
 
+def test_a_frozen_heap_hides_no_parameter():
+    ms_compat.record_gradients()
+    p = weight(1, 2)
+    gc.freeze()
+    ms_compat.backward((p * p).sum())
+    assert ms_compat.grad_of(p).tolist() == [2, 4]
+
+
 def test_a_forward_pass_is_freed_with_its_result():
     class Weight:
         pass

@@ -13,7 +13,7 @@ from mindspore import Tensor
 from ..arrays.joining import stack
 from ..core.facts import is_number, is_numpy, is_tensor
 from ..core.registry import rule
-from .distribution_base import host_generator
+from ..tensors.seeds import numpy_source
 from .samplers import RandomSampler
 
 _Item = TypeVar("_Item")
@@ -96,7 +96,7 @@ def random_split(dataset: Any, lengths: Sequence[Any], generator: Any = None) ->
             lengths[extra % len(lengths)] += 1
     if sum(lengths) != size:
         raise ValueError(f"the lengths add up to {sum(lengths)}, and the data set has {size} items")
-    order = host_generator(generator).permutation(size).tolist()
+    order = numpy_source(generator).permutation(size).tolist()
     return [Subset(dataset, order[end - length : end]) for end, length in zip(accumulate(lengths), lengths)]
 
 
@@ -181,5 +181,5 @@ class DataLoader(ms.dataset.dataloader.DataLoader):
 
     def __iter__(self) -> Iterator[Any]:
         if self.num_workers:
-            self.generator = host_generator(self._seed_source)
+            self.generator = numpy_source(self._seed_source)
         return super().__iter__()

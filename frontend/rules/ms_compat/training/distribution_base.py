@@ -15,11 +15,6 @@ from ..core.registry import constant, rule
 _DIVERGENCES: dict[tuple[type, type], Callable[[Any, Any], Tensor]] = {}
 
 
-def host_generator(generator: Any = None) -> np.random.Generator:
-    """For draws that MindSpore has no kernel for. It follows MindSpore's seed."""
-    return np.random.default_rng(ops.rand(4).asnumpy().view(np.uint32))
-
-
 def float_limits(tensor: Tensor) -> Any:
     return np.finfo(ms.dtype_to_nptype(tensor.dtype))
 

@@ -11,12 +11,12 @@ from mindspore import Tensor, mint, ops
 
 from ..core.kinds import Indices
 from ..core.registry import rule
+from ..tensors.seeds import numpy_source
 from .distribution_base import (
     Distribution,
     broadcast_all,
     clamp_probs,
     float_limits,
-    host_generator,
     register_kl,
     spread_to,
 )
@@ -101,7 +101,7 @@ class Categorical(Distribution):
         totals = np.cumsum(self.probs.asnumpy(), -1, np.float64)
         if not np.isfinite(totals).all():
             raise ValueError("the probabilities are not all finite")
-        draws = host_generator().random((*self._extended_shape(sample_shape), 1)) * totals[..., -1:]
+        draws = numpy_source(None).random((*self._extended_shape(sample_shape), 1)) * totals[..., -1:]
         return Tensor(np.array((totals <= draws).sum(-1), np.int64))
 
     def log_prob(self, value: Tensor) -> Tensor:
@@ -184,7 +184,7 @@ class Poisson(Distribution):
         return self.rate
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        counts = host_generator().poisson(self.rate.asnumpy(), self._extended_shape(sample_shape))
+        counts = numpy_source(None).poisson(self.rate.asnumpy(), self._extended_shape(sample_shape))
         return Tensor(np.array(counts)).astype(self.rate.dtype)
 
     def log_prob(self, value: Tensor) -> Tensor:

@@ -8,12 +8,12 @@ import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.registry import rule
+from ..tensors.seeds import numpy_source
 from .distribution_base import (
     Distribution,
     broadcast_all,
     clamp_probs,
     float_limits,
-    host_generator,
     register_kl,
     spread_to,
 )
@@ -25,7 +25,7 @@ def _standard_gamma(concentration: Tensor) -> Tensor:
 
     fixed = ops.stop_gradient(concentration)
     alpha, limits = fixed.asnumpy().astype(np.float64), float_limits(concentration)
-    chance, step = host_generator().random(alpha.shape), alpha * 1e-5
+    chance, step = numpy_source(None).random(alpha.shape), alpha * 1e-5
     draw = np.maximum(special.gammaincinv(alpha, chance), limits.tiny)
     slope = (special.gammaincinv(alpha + step, chance) - special.gammaincinv(alpha - step, chance)) / (2 * step)
     return Tensor(np.array(draw, limits.dtype)) + (concentration - fixed) * Tensor(np.array(slope, limits.dtype))

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import Any
 
 import mindspore as ms
@@ -69,7 +69,7 @@ class _Mode:
         def call(*args: Any, **kwargs: Any) -> Any:
             return in_mode(function, *args, **kwargs)
 
-        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        def generate(*args: Any, **kwargs: Any) -> Any:
             # The caller's mode holds between the steps.
             steps = function(*args, **kwargs)
             try:

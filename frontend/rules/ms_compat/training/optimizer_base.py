@@ -24,6 +24,10 @@ def params_type() -> Any:
     return Iterable[Any]
 
 
+def _options(group: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in group.items() if key != "params"}
+
+
 def _restored(key: Any, value: Any, parameter: Tensor) -> Any:
     """A copy, so that stepping does not change the dictionary that was loaded."""
     if not is_tensor(value):
@@ -78,7 +82,7 @@ class Optimizer:
         return {
             "state": {number[id(key)] if is_tensor(key) else key: value for key, value in self.state.items()},
             "param_groups": [
-                {**group, "params": [number[id(parameter)] for parameter in group["params"]]}
+                {**_options(group), "params": [number[id(parameter)] for parameter in group["params"]]}
                 for group in self.param_groups
             ],
         }
@@ -101,5 +105,4 @@ class Optimizer:
         self.__dict__.update(state)
 
     def __repr__(self) -> str:
-        options = [{key: value for key, value in group.items() if key != "params"} for group in self.param_groups]
-        return f"{type(self).__name__}({options})"
+        return f"{type(self).__name__}({list(map(_options, self.param_groups))})"

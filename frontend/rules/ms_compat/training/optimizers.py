@@ -11,7 +11,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, mint, ops
 
-from ..core.facts import is_complex
+from ..core.facts import is_complex, is_parameter
 from ..core.registry import rule
 from ..core.writes import has_links, write
 from .grad_mode import enable_grad, no_grad
@@ -55,15 +55,24 @@ class _Elementwise(Optimizer):
                 gradient = mint.add(gradient, parameter, alpha=float(decay))
         direction, rate = self._direction(gradient, self.state[parameter], options)
         value = mint.add(value, direction, alpha=-rate)
-        if has_links(parameter):
-            write(parameter, value)
-        else:
+        if _owns_storage(parameter):
             # Unlike set_data, this makes a later backward pass through the old value raise.
             parameter.copy_(value)
+        elif has_links(parameter):
+            write(parameter, value)
+        else:
+            parameter.data = value
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
         """Advances the state. The parameter goes down by the product of the two results."""
         raise NotImplementedError
+
+
+def _owns_storage(parameter: Tensor) -> bool:
+    """MindSpore loses a kernel's write to a transposed or sliced tensor."""
+    if not is_parameter(parameter) or has_links(parameter):
+        return False
+    return parameter.is_contiguous() and parameter.storage_offset() == 0
 
 
 def _count(state: _Options) -> int:
@@ -152,8 +161,8 @@ class Adam(_Elementwise):
         return mean / (square.sqrt() + eps), rate
 
     def _move(self, parameter: Tensor, gradient: Tensor, options: _Options) -> None:
-        """Uses one kernel in place of ten where it can. That kernel's write to a strided tensor is lost."""
-        if options["amsgrad"] or parameter.dtype != ms.float32 or has_links(parameter) or not parameter.is_contiguous():
+        """Uses one kernel in place of ten where it can."""
+        if options["amsgrad"] or parameter.dtype != ms.float32 or not _owns_storage(parameter):
             super()._move(parameter, gradient, options)
             return
         state, decay = self.state[parameter], float(options["weight_decay"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.facts import is_tensor
 from ..core.registry import rule
-from .distribution_base import host_generator
+from ..tensors.seeds import numpy_source
 from .process_group import get_rank, get_world_size
 
 _Item = TypeVar("_Item")
@@ -48,7 +48,7 @@ class RandomSampler(Sampler[int]):
         return len(self.data_source) if self._num_samples is None else self._num_samples
 
     def __iter__(self) -> Iterator[int]:
-        source, size = host_generator(self.generator), len(self.data_source)
+        source, size = numpy_source(self.generator), len(self.data_source)
         if self.replacement:
             return iter(source.integers(size, size=len(self)).tolist())
         rounds = [source.permutation(size) for _ in range(math.ceil(len(self) / size))]
@@ -64,7 +64,7 @@ class SubsetRandomSampler(Sampler[int]):
         self.indices, self.generator = indices, generator
 
     def __iter__(self) -> Iterator[int]:
-        return (self.indices[place] for place in host_generator(self.generator).permutation(len(self)).tolist())
+        return (self.indices[place] for place in numpy_source(self.generator).permutation(len(self)).tolist())
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -77,7 +77,7 @@ class WeightedRandomSampler(Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         weights = np.fromiter(map(float, self.weights.asnumpy() if is_tensor(self.weights) else self.weights), float)
-        source = host_generator(self.generator)
+        source = numpy_source(self.generator)
         return iter(source.choice(len(weights), len(self), self.replacement, weights / weights.sum()).tolist())
 
     def __len__(self) -> int:

@@ -112,10 +112,17 @@ def _is_known(key: _Key) -> bool:
 
 
 def _search_heap(wanted: set[_Key]) -> None:
-    """Slow, but needed once per model: nothing else lists all parameters."""
+    """Nothing else lists all tensors. A new input is among the young objects; the rest are searched once per model."""
     for key in wanted:
         _owners.pop(key, None)
-    for found in gc.get_objects():
+    _enter_owners(gc.get_objects(0) + gc.get_objects(1), wanted)
+    if not wanted <= _owners.keys():
+        gc.unfreeze()  # frozen objects are not listed
+        _enter_owners(gc.get_objects(), wanted)
+
+
+def _enter_owners(objects: list[Any], wanted: set[_Key]) -> None:
+    for found in objects:
         if Tensor not in type(found).__mro__ or found._grad_node is None or not found._is_leaf:
             continue
         key = _key(found._grad_node)
