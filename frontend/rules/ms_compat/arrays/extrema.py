@@ -9,6 +9,7 @@ from mindspore import Tensor, mint, ops
 from ..core.facts import is_empty, is_mask, is_tensor, rare, reads
 from ..core.kinds import Indices
 from ..core.registry import rule
+from ..tensors.choosing import maximum, minimum
 from .axes import Dims, as_rows, from_rows, keyword_or, picked_from_rows
 from .nonfinite import may_hold_nan
 
@@ -64,7 +65,7 @@ def max(
     dim = keyword_or(other, keyword_or(axis, dim))
     keepdim = keyword_or(keepdims, keepdim)
     if is_tensor(dim):
-        return ops.maximum(input, dim)
+        return maximum(input, dim)
     if dim is None:
         if _needs_care(input):
             return _extreme(input, None, False, True)
@@ -88,7 +89,7 @@ def min(
     dim = keyword_or(other, keyword_or(axis, dim))
     keepdim = keyword_or(keepdims, keepdim)
     if is_tensor(dim):
-        return ops.minimum(input, dim)
+        return minimum(input, dim)
     if dim is None:
         if _needs_care(input):
             return _extreme(input, None, False, False)
