@@ -12,6 +12,7 @@ from .embeddings import *
 from .grids import *
 from .layer_base import *
 from .layer_norms import *
+from .lazy_layers import *
 from .paddings import *
 from .pool_layers import *
 from .pools import *

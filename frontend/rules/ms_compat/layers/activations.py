@@ -10,6 +10,7 @@ from mindspore import Tensor, ops
 
 from ..core.facts import is_double, is_floating, rare
 from ..core.registry import rule
+from .sizes import along_channels
 
 
 @rule("torch.nn.functional.relu")
@@ -47,8 +48,8 @@ def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = Fals
 
 @rule("torch.nn.functional.prelu", "torch.prelu", "Tensor.prelu")
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
-    if rare(weight.ndim == 0):
-        return ops.prelu(input, weight.reshape(1))
+    if rare(weight.ndim == 0 or is_double(input)):
+        return leaky_relu(input, weight.reshape(()) if weight.size == 1 else along_channels(weight, input))
     return ops.prelu(input, weight)
 
 

@@ -174,7 +174,7 @@ class BatchNormNd(NormBase):
 
 
 def _has_native_batch_norm(eps: float, momentum: float | None, affine: bool, track_running_stats: bool) -> bool:
-    return affine and track_running_stats and not rare(momentum is None or not is_float(eps) or eps == 0)
+    return affine and track_running_stats and not rare(momentum is None or not is_float(eps))
 
 
 @rule("torch.nn.BatchNorm1d")

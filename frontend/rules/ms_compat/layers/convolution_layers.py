@@ -101,11 +101,10 @@ class _Conv(ConvNd):
         )
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        # PyTorch convolves along as many axes as the weight has, whatever the class.
-        rank, padding = weight.ndim - 2, self.padding
+        padding = self.padding
         if self.padding_mode != "zeros":
             input, padding = pad(input, self._reversed_padding_repeated_twice, self.padding_mode), 0
-        return convolve(rank, input, weight, bias, self.stride, padding, self.dilation, self.groups)
+        return convolve(self._rank, input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def construct(self, input: Tensor) -> Tensor:
         return self._conv_forward(input, self.weight, self.bias)

@@ -2,7 +2,7 @@
 
 from mindspore import Tensor, nn, ops
 
-from ..core.facts import is_bool, is_empty, is_float, rare
+from ..core.facts import is_empty, is_float, rare
 from ..core.kinds import Alias, Shape
 from ..core.registry import native, rule
 from .layer_base import Layer
@@ -49,8 +49,6 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
         return _drop(input, input.shape, p, training)
     if rare(not is_float(p)):
         p = float(p)
-    if rare(not is_bool(training)):
-        training = bool(training)
     return ops.dropout(input, p, training)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_bool, is_tuple, rare
+from ..core.facts import is_tuple, rare
 from ..core.registry import rule
 from .resampling import cubic_weights
 from .sizes import has_python_ints, per_axis
@@ -37,8 +37,6 @@ def grid_sample(
 ) -> Tensor:
     if rare(align_corners is None):
         align_corners = False
-    if rare(not is_bool(align_corners)):
-        align_corners = bool(align_corners)
     if rare(mode == "bicubic"):
         return _bicubic_sample(input, grid, padding_mode, bool(align_corners))
     return ops.grid_sample(input, grid, mode, padding_mode, align_corners)

@@ -39,7 +39,7 @@ def pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> T
         pad = per_axis(pad, len(pad))
     if rare(value is not None and not is_number(value)):
         value = value.item()
-    if is_empty(input) or rare(mode != "constant" and (input.ndim > 4 or not is_floating(input))):
+    if is_empty(input) or rare(mode != "constant" and (len(pad) > 4 or not is_floating(input))):
         return _pad_by_gathering(input, pad, mode, value or 0)
     if rare(mode != "constant" and value is not None):
         return ops.pad(input, pad, mode)

@@ -46,12 +46,15 @@ def _interpolate(
         size = [math.floor(input.shape[2 + axis] * given[axis]) for axis in range(rank)]
         if not recompute and not align_corners and any([scale % 1 for scale in given]):
             scales = given
+        if mode == "nearest" and rank == 2 and sum(size) <= 128:
+            # PyTorch's kernel for small images ignores the factor on an axis that keeps or doubles its size.
+            scales = [None if size[a] / input.shape[2 + a] in (1, 2) else scales[a] for a in range(rank)]
     size = per_axis(size, rank)
     if is_empty(input):
         return ops.zeros(input.shape[:2] + size, input.dtype)
     if mode == "area":
         return adaptive_avg_pool(rank, input, size)
-    if scales[0] is None and not antialias and is_floating(input) and mode in ("nearest", "bilinear", "trilinear"):
+    if not any(scales) and not antialias and is_floating(input) and mode in ("nearest", "bilinear", "trilinear"):
         return ops.interpolate(input, size, mode=mode, align_corners=None if mode == "nearest" else bool(align_corners))
     for axis in range(rank):
         input = resample_axis(input, 2 + axis, size[axis], scales[axis], mode, bool(align_corners), antialias)
