@@ -1,3 +1,5 @@
+load("//third_party:python.bzl", "python_test")
+
 package(default_visibility = [
     "//benchmarks:__subpackages__",
     "//frontend:__subpackages__",
@@ -123,4 +125,54 @@ cc_binary(
         ":project",
         "//core:source",
     ],
+)
+
+cc_test(
+    name = "parser_test",
+    size = "small",
+    srcs = ["parser_test.cc"],
+    deps = [
+        ":dump",
+        ":parser",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "scopes_test",
+    size = "small",
+    srcs = ["scopes_test.cc"],
+    deps = [
+        ":parser",
+        ":scopes",
+        "//third_party:gtest",
+    ],
+)
+
+cc_test(
+    name = "project_test",
+    size = "small",
+    srcs = ["project_test.cc"],
+    deps = [
+        ":project",
+        "//third_party:absl",
+        "//third_party:gtest",
+    ],
+)
+
+python_test(
+    name = "cpython_test",
+    size = "small",
+    srcs = ["cpython_check.py"],
+    args = [
+        "--every=5",
+        "--mutations=30000",
+    ],
+    data = [
+        "cpython_dump.py",
+        "testdata/syntax_samples.txt",
+    ],
+    interpreter = "cpython",
+    main = "cpython_check.py",
+    paths = {"DUMP_TREES": ":dump_trees"},
 )

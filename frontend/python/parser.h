@@ -11,6 +11,9 @@ namespace sporeport::python {
 inline constexpr int kMaxTreeDepth = 4000;
 
 // Parses Python 3.8 to 3.14. An error's message reads "line L:C: cause".
+//
+// Unlike CPython, it takes only UTF-8, keeps names as they are written (no NFKC normalization), and
+// does not look up the name in a `\N{name}` escape.
 absl::StatusOr<Tree> Parse(const Source& source);
 
 }  // namespace sporeport::python
