@@ -3,7 +3,7 @@
 from mindspore import Tensor, mint, nn
 
 from ..arrays.softmaxes import functional_log_softmax, functional_softmax, softmin
-from ..core.facts import is_float, rare
+from ..core.facts import is_float, rare, reads
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
 from .activations import (
@@ -338,6 +338,9 @@ class Softmax(Layer):
 
     @native()
     def native_layer(dim: int | None) -> nn.Cell | None:
+        # MindSpore's layer stops at a row that is all -inf, which a mask can make.
+        if reads("masked_fill", "masked_fill_", "inf"):
+            return None
         if rare(dim is None):
             return mint.nn.Softmax()
         return nn.Softmax(axis=dim)

@@ -10,22 +10,24 @@ from mindspore import Tensor, ops
 
 from ..core.facts import is_double, is_floating, rare
 from ..core.registry import rule
+from ..tensors.rounding import positive_part
+from ..tensors.transcendental import sigmoid, tanh
 from .sizes import along_channels
 
 
 @rule("torch.nn.functional.relu")
 def functional_relu(input: Tensor, inplace: bool = False) -> Tensor:
-    return ops.relu(input)
+    return positive_part(input)
 
 
 @rule("torch.nn.functional.sigmoid")
 def functional_sigmoid(input: Tensor) -> Tensor:
-    return ops.sigmoid(input)
+    return sigmoid(input)
 
 
 @rule("torch.nn.functional.tanh")
 def functional_tanh(input: Tensor) -> Tensor:
-    return ops.tanh(input)
+    return tanh(input)
 
 
 @rule("torch.nn.functional.relu6")

@@ -23,7 +23,8 @@ def conv_pad_widths(padding: PerAxis, kernel: Shape, dilation: Shape) -> Shape:
     if padding not in ("same", "valid"):
         raise ValueError(f"padding must be 'same', 'valid' or numbers, but is '{padding}'")
     spans = _spans(kernel, dilation) if padding == "same" else (1,) * len(kernel)
-    return tuple([width for span in spans[::-1] for width in ((span - 1) // 2, span // 2)])
+    # An odd total puts the larger half at the end.
+    return tuple([(spans[-1 - side // 2] - 1 + side % 2) // 2 for side in range(2 * len(spans))])
 
 
 def _by_products(batch: Tensor, weight: Tensor, stride: Shape, dilation: Shape, groups: int) -> Tensor:

@@ -43,7 +43,7 @@ def quadruple(x: Any) -> tuple[Any, ...]:
 
 @rule("torch.nn._reverse_repeat_tuple")
 def reverse_repeat_tuple(t: Any, n: int) -> tuple[Any, ...]:
-    return tuple([item for item in t[::-1] for _ in range(n)])
+    return tuple([t[-1 - position // n] for position in range(len(t) * n)])
 
 
 def per_axis(value: PerAxis, rank: int) -> tuple[Any, ...]:
