@@ -101,7 +101,7 @@ class _Conv(ConvNd):
         )
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        padding = self.padding
+        padding: PerAxis = self.padding
         if self.padding_mode != "zeros":
             input, padding = pad(input, self._reversed_padding_repeated_twice, self.padding_mode), 0
         return convolve(self._rank, input, weight, bias, self.stride, padding, self.dilation, self.groups)

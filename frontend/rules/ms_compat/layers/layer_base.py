@@ -28,8 +28,8 @@ def weight_dtype(dtype: DType) -> DType:
     return ms.float32 if dtype is None else dtype
 
 
-def new_weight(name: str, shape: Any, dtype: DType, wanted: Any = True) -> Parameter | None:
-    """Zeros, for `reset_parameters` to fill."""
+def new_weight(name: str, shape: Any, dtype: DType, wanted: Any = True) -> Any:
+    """A Parameter of zeros for `reset_parameters` to fill, or None if it is not wanted."""
     if not wanted:
         return None
     return Parameter(ops.zeros(tuple(int(size) for size in shape), weight_dtype(dtype)), name=name)

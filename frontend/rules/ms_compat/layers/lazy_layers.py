@@ -47,7 +47,7 @@ class LazyLinear(_Lazy, Linear):
 
 class _LazyConv(_Lazy):
     def __init__(self, out_channels: int, *args: Any, **kwargs: Any) -> None:
-        super().__init__(0, out_channels, *args, **kwargs)
+        super().__init__(0, out_channels, *args, **kwargs)  # type: ignore[call-arg]
 
     def initialize_parameters(self, input: Tensor) -> None:
         self.in_channels = input.shape[-1 - len(self.kernel_size)]
@@ -56,7 +56,7 @@ class _LazyConv(_Lazy):
 
 class _LazyBatchNorm(_Lazy):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(0, *args, **kwargs)
+        super().__init__(0, *args, **kwargs)  # type: ignore[call-arg]
 
     def initialize_parameters(self, input: Tensor) -> None:
         self.num_features = input.shape[1]
