@@ -5,10 +5,14 @@ serve the look-ups that cannot be done beforehand, such as `getattr(nn, name)`.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 Definition = TypeVar("Definition", bound=Callable[..., Any])
-Mark = Callable[[Definition], Definition]
+
+
+class Mark(Protocol):
+    def __call__(self, definition: Definition, /) -> Definition: ...
+
 
 RULES: dict[str, Any] = {}
 UPDATES: dict[str, Any] = {}
@@ -17,7 +21,7 @@ ATTRIBUTES: dict[str, Any] = {}
 SETTERS: dict[str, Any] = {}
 
 
-def _mark(table: dict[str, Any], names: tuple[str, ...]) -> Mark[Definition]:
+def _mark(table: dict[str, Any], names: tuple[str, ...]) -> Mark:
     def enter(definition: Definition) -> Definition:
         for name in names:
             if table.setdefault(name, definition) is not definition:
@@ -27,27 +31,27 @@ def _mark(table: dict[str, Any], names: tuple[str, ...]) -> Mark[Definition]:
     return enter
 
 
-def rule(*names: str) -> Mark[Definition]:
+def rule(*names: str) -> Mark:
     """A function, method or class. A method takes its receiver as the first argument."""
     return _mark(RULES, names)
 
 
-def update(*names: str) -> Mark[Definition]:
+def update(*names: str) -> Mark:
     """An in-place API. The definition returns the first argument's new value and writes nothing."""
     return _mark(UPDATES, names)
 
 
-def constant(*names: str) -> Mark[Definition]:
+def constant(*names: str) -> Mark:
     """What a name means when it is not called. The definition takes no arguments."""
     return _mark(CONSTANTS, names)
 
 
-def attribute(*names: str) -> Mark[Definition]:
+def attribute(*names: str) -> Mark:
     """Reading an attribute of a tensor or a module."""
     return _mark(ATTRIBUTES, names)
 
 
-def setter(*names: str) -> Mark[Definition]:
+def setter(*names: str) -> Mark:
     """Assigning to an attribute of a tensor or a module."""
     return _mark(SETTERS, names)
 

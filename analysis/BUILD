@@ -1,0 +1,58 @@
+package(default_visibility = [
+    "//analysis:__subpackages__",
+    "//backend:__subpackages__",
+    "//benchmarks:__subpackages__",
+    "//frontend:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "cache_stats",
+    hdrs = ["cache_stats.h"],
+)
+
+cc_library(
+    name = "context",
+    srcs = ["context.cc"],
+    hdrs = ["context.h"],
+    deps = [
+        ":value",
+        "//core:name",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "context_test",
+    size = "small",
+    srcs = ["context_test.cc"],
+    deps = [
+        ":context",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "value",
+    srcs = [
+        "value.cc",
+        "value_join.cc",
+        "value_print.cc",
+    ],
+    hdrs = ["value.h"],
+    deps = [
+        "//core:dtype",
+        "//core:name",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "value_test",
+    size = "small",
+    srcs = ["value_test.cc"],
+    deps = [
+        ":value",
+        "//third_party:gtest",
+    ],
+)
