@@ -11,6 +11,10 @@ bool IsSingleTarget(Kind kind) {
   return kind == Kind::kName || kind == Kind::kAttribute || kind == Kind::kSubscript;
 }
 
+bool HasTrailer(Kind kind) {
+  return kind == Kind::kAttribute || kind == Kind::kSubscript || kind == Kind::kCall;
+}
+
 }  // namespace
 
 void Grammar::PushStatement() {
@@ -90,6 +94,14 @@ NodeId Grammar::AssignmentOrExpression() {
   }
   Set(last, kStore);
   if (Accept(Tok::kColon)) {
+    // CPython reads `(a).b: int` as the target `(a)` followed by something else, and rejects it.
+    NodeId first = last;
+    while (nodes_[first].begin == mark.begin && HasTrailer(KindOf(first))) {
+      first = children_[nodes_[first].first_child];
+    }
+    if (first != last && nodes_[first].Has(kParenthesized) && IsSingleTarget(KindOf(first))) {
+      return Fail(mark.begin, "remove the parentheses from the annotated target");
+    }
     return Make(Kind::kAnnAssign, mark.begin,
                 {last, Expression(), Accept(Tok::kEqual) ? AssignedValue() : kNoNode});
   }
