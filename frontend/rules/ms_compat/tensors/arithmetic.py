@@ -9,7 +9,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_int, is_numpy, is_tensor, rare
+from ..core.facts import is_complex, is_empty, is_int, is_numpy, is_tensor, rare
 from ..core.kinds import Floats
 from ..core.registry import rule
 from .operands import combined, needs_promotion, tensor_operands
@@ -61,10 +61,18 @@ def rsub(input: Tensor, other: Any, *, alpha: Any = None) -> Tensor:
     return sub(other, input, alpha=alpha)
 
 
+def _product(input: Tensor, other: Tensor) -> Tensor:
+    """MindSpore's product of complex numbers has no gradient."""
+    if not is_complex(input):
+        return input * other
+    a, b, c, d = ops.real(input), ops.imag(input), ops.real(other), ops.imag(other)
+    return ops.Complex()(a * c - b * d, a * d + b * c)
+
+
 @rule("torch.mul", "torch.multiply", "Tensor.multiply", "Tensor.__mul__")
 def mul(input: Any, other: Any) -> Tensor:
     if needs_promotion(input, other):
-        return combined(operator.mul, input, other)
+        return combined(_product, input, other)
     return input * other
 
 
@@ -88,7 +96,9 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
         return true_divide(input, other)
     if rounding_mode == "floor":
         return floor_divide(input, other)
-    return ops.div(*tensor_operands(input, other), rounding_mode=rounding_mode)
+    if rounding_mode != "trunc":
+        raise ValueError(f"rounding_mode must be None, 'floor' or 'trunc', not {rounding_mode!r}")
+    return combined(_truncated_quotient, input, other)
 
 
 @rule("Tensor.div")
@@ -102,37 +112,43 @@ def _is_integral(value: Any) -> bool:
     return value.dtype in _INTEGERS if is_tensor(value) else is_int(value)
 
 
-def _is_large(input: Any, other: Any) -> bool:
-    """Whether these are integers that MindSpore's `//`, `%` and `**`, which work in float64, could round."""
+def _are_integral(input: Any, other: Any) -> bool:
+    """MindSpore's `//`, `%` and `**` work in float64, which rounds integers beyond 2**53."""
     return rare(_is_integral(input) and _is_integral(other))
+
+
+def _floor_quotient(input: Tensor, other: Tensor) -> Tensor:
+    estimate = input // other
+    return estimate + (input - estimate * other) // other if _is_integral(input) else estimate
+
+
+def _remainder(input: Tensor, other: Tensor) -> Tensor:
+    return input - _floor_quotient(input, other) * other if _is_integral(input) else input % other
+
+
+def _truncated_quotient(input: Tensor, other: Tensor) -> Tensor:
+    """MindSpore's own, like its `fmod`, works in float32."""
+    return _floor_quotient(input - fmod(input, other), other) if _is_integral(input) else ops.trunc(input / other)
 
 
 @rule("torch.floor_divide", "Tensor.floor_divide", "Tensor.__floordiv__")
 def floor_divide(input: Any, other: Any) -> Tensor:
-    if needs_promotion(input, other):
-        return combined(operator.floordiv, input, other)
+    if needs_promotion(input, other) or _are_integral(input, other):
+        return combined(_floor_quotient, input, other)
     return input // other
 
 
 @rule("torch.remainder", "Tensor.remainder", "Tensor.__mod__")
 def remainder(input: Any, other: Any) -> Tensor:
-    if needs_promotion(input, other) or _is_large(input, other):
-        return _remainder(*tensor_operands(input, other))
+    if needs_promotion(input, other) or _are_integral(input, other):
+        return combined(_remainder, input, other)
     return input % other
-
-
-def _remainder(input: Tensor, other: Tensor) -> Tensor:
-    if not _is_integral(input):
-        return input % other
-    rest = ops.fmod(input, other)
-    return ops.where((rest != 0) & ((rest < 0) != (other < 0)), rest + other, rest)
 
 
 @rule("torch.fmod", "Tensor.fmod")
 def fmod(input: Tensor, other: Any) -> Tensor:
-    if needs_promotion(input, other):
-        return combined(ops.fmod, input, other)
-    return ops.fmod(input, other)
+    input, other = tensor_operands(input, other)
+    return ops.where(input < 0, -_remainder(-input, other.abs()), _remainder(input, other.abs()))
 
 
 def _power(input: Tensor, exponent: Tensor) -> Tensor:
@@ -148,14 +164,14 @@ def _power(input: Tensor, exponent: Tensor) -> Tensor:
 
 @rule("torch.pow", "Tensor.__pow__")
 def pow(input: Any, exponent: Any) -> Tensor:
-    if needs_promotion(input, exponent) or _is_large(input, exponent):
+    if needs_promotion(input, exponent) or _are_integral(input, exponent):
         return _power(*tensor_operands(input, exponent))
     return input**exponent
 
 
 @rule("Tensor.pow")
 def pow_method(input: Tensor, exponent: Any) -> Tensor:
-    if needs_promotion(input, exponent) or _is_large(input, exponent):
+    if needs_promotion(input, exponent) or _are_integral(input, exponent):
         return pow(input, exponent)
     return input.pow(exponent)
 

@@ -36,7 +36,7 @@ def view_as_real(input: Tensor) -> Floats:
 @rule("torch.real")
 @attribute("Tensor.real")
 def real(input: Tensor) -> View:
-    return ops.real(input)
+    return ops.real(input) if is_complex(input) else input
 
 
 @rule("torch.imag")

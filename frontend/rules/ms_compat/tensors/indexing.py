@@ -109,7 +109,7 @@ def _plan(index: Any, sizes: tuple[int, ...]) -> _Plan:
 def _positions(plan: _Plan, sizes: tuple[int, ...]) -> np.ndarray:
     """Where each selected element is in the flattened tensor. The work follows the selection's size."""
     strides = [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
-    start = sum(stride * getattr(item, "start", item) for item, stride in zip(plan.basic, strides))
+    start = sum(stride * (item if isinstance(item, int) else item.start) for item, stride in zip(plan.basic, strides))
     kept = [(item, stride) for item, stride in zip(plan.basic, strides) if isinstance(item, slice)]
     # New axes have one element, so the longer axes of the shape are the longer slices, in order.
     steps = iter(stride * item.step for item, stride in kept if len(range(item.start, item.stop, item.step)) != 1)
@@ -128,6 +128,12 @@ def _gathered(flat: Tensor, positions: np.ndarray) -> Tensor:
     if positions.size == 0:
         return flat[:0].reshape(positions.shape)
     return ops.gather(flat, Tensor(positions.reshape(-1)), 0).reshape(positions.shape)
+
+
+def _scattered(flat: Tensor, positions: np.ndarray, values: Tensor) -> Tensor:
+    if flat.dtype == ms.bfloat16:
+        return _scattered(flat.float(), positions, values.float()).astype(ms.bfloat16)
+    return ops.tensor_scatter_update(flat, Tensor(positions.reshape(-1, 1)), values)
 
 
 def _fitted(value: Any, shape: tuple[int, ...], dtype: Any) -> Tensor:
@@ -157,8 +163,7 @@ class _Subscripts:
         positions = _positions(_plan(index, tensor.shape), tensor.shape)
         values = _fitted(value, positions.shape, tensor.dtype)
         if positions.size:
-            where = Tensor(positions.reshape(-1, 1))
-            flat = ops.tensor_scatter_update(snapshot(tensor).reshape(-1), where, values.reshape(-1))
+            flat = _scattered(snapshot(tensor).reshape(-1), positions, values.reshape(-1))
             write(tensor, flat.reshape(tensor.shape))
 
 

@@ -3,14 +3,13 @@
 import operator
 from typing import Any
 
-import mindspore as ms
 from mindspore import Tensor, ops
 
-from ..core.facts import is_mask, is_numpy, is_tensor, rare
+from ..core.facts import is_mask, is_tensor, rare
 from ..core.kinds import Mask
 from ..core.registry import rule
 from .operands import combined, needs_promotion, tensor_operands
-from .promotion import floating, promoted
+from .promotion import floating
 
 
 @rule("torch.eq", "Tensor.__eq__")

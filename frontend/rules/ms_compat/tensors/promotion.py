@@ -5,7 +5,7 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Tensor
+from mindspore import Tensor, ops
 
 from ..core.facts import is_complex, is_floating, is_sequence, rare
 from ..core.kinds import Alias, DType, Shape
@@ -25,7 +25,6 @@ _NEITHER_HOLDS_THE_OTHER = {
     frozenset((ms.float16, ms.bfloat16)): ms.float32,
     frozenset((ms.float64, ms.complex64)): ms.complex128,
 }
-_NUMBER_DTYPES = {bool: ms.bool_, int: ms.int64, float: ms.float32, complex: ms.complex64}
 
 
 def plain(value: Any) -> Any:
@@ -55,14 +54,11 @@ def can_cast(from_: DType, to: DType) -> bool:
     return _RANKS[from_][0] <= _RANKS[to][0]
 
 
-def common_dtype(operands: Sequence[Any]) -> DType:
-    """A 0-d tensor yields to one with dimensions, and a number to both, unless its category is higher."""
+@ops.constexpr
+def _strongest(candidates: tuple[tuple[int, DType], ...]) -> DType:
+    """Takes pairs of a tier and a dtype. The graph compiler runs it as it is."""
     tiers: dict[int, DType] = {}
-    for operand in operands:
-        if isinstance(operand, Tensor):
-            tier, dtype = int(operand.ndim == 0), operand.dtype
-        else:
-            tier, dtype = 2, _NUMBER_DTYPES[type(plain(operand))]
+    for tier, dtype in candidates:
         tiers[tier] = promote_types(tiers.get(tier, dtype), dtype)
     result, *weaker = (tiers[tier] for tier in sorted(tiers))
     for dtype in weaker:
@@ -71,6 +67,21 @@ def common_dtype(operands: Sequence[Any]) -> DType:
         elif _RANKS[dtype][0] > _RANKS[result][0]:
             result = dtype
     return result
+
+
+def _candidate(operand: Any) -> tuple[int, DType]:
+    if isinstance(operand, Tensor):
+        return (0 if operand.ndim else 1), operand.dtype
+    if isinstance(operand, (bool, np.bool_)):
+        return 2, ms.bool_
+    if isinstance(operand, (int, np.integer)):
+        return 2, ms.int64
+    return 2, (ms.float32 if isinstance(operand, (float, np.floating)) else ms.complex64)
+
+
+def common_dtype(operands: Sequence[Any]) -> DType:
+    """A 0-d tensor yields to one with dimensions, and a number to both, unless its category is higher."""
+    return _strongest(tuple([_candidate(operand) for operand in operands]))
 
 
 @rule("torch.result_type")

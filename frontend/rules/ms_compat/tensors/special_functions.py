@@ -68,7 +68,10 @@ def i1e(input: Tensor) -> Floats:
 
 @rule("torch.logit", "Tensor.logit", "torch.special.logit")
 def logit(input: Tensor, eps: float | None = None) -> Floats:
-    return ops.logit(floating(input), eps)
+    # MindSpore's own has a wrong gradient.
+    if eps is not None:
+        input = input.clamp(eps, 1 - eps)
+    return ops.log(input / (1 - floating(input)))
 
 
 @rule("torch.polygamma", "torch.special.polygamma")

@@ -42,7 +42,7 @@ def _distribution(what: str, expected: np.ndarray, actual: np.ndarray) -> Iterat
 def _result(what: str, expected: Any, actual: Any, flags: dict[str, str]) -> Iterator[str]:
     tolerance = float(flags.get("tol", _TOLERANCE))
     if type(expected) is not type(actual):
-        yield f"{what} is {type(actual).__name__} {str(actual)[:60]}, not {type(expected).__name__} {str(expected)[:60]}"
+        yield f"{what} is {type(actual).__name__} {actual!s:.60}, not {type(expected).__name__} {expected!s:.60}"
     elif isinstance(expected, Values):
         if (expected.kind, expected.array.shape) != (actual.kind, actual.array.shape):
             yield f"{what} is {actual.kind}{list(actual.array.shape)}, not {expected.kind}{list(expected.array.shape)}"

@@ -15,7 +15,7 @@ from .compare import difference
 from .observation import Observation, Program, error_text
 from .replay import replay
 
-_HERE = Path(__file__).parent
+_HERE = Path(__file__).absolute().parent
 _SECONDS_PER_CASE = 120
 Job = tuple[Case, Path]
 

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 from typing import Any
 
 import ms_compat
@@ -10,7 +11,7 @@ from mindspore import Tensor
 from .cases import Case
 from .observation import Program
 
-_OPERATORS = {
+OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",
     ast.Pow: "pow", ast.MatMult: "matmul", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
     ast.LShift: "lshift", ast.RShift: "rshift", ast.USub: "neg", ast.Invert: "invert",
@@ -65,7 +66,7 @@ _SCOPE = {
     "_augment": _augment,
     "_call": _call,
     "_attributes": _Attributes,
-    "_at": getattr(ms_compat, "at", lambda value: value),
+    "_at": ms_compat.at,
     "_linked_data": lambda tensor: ms_compat.shared(tensor, lambda whole: whole, detached=True),
 }
 
@@ -93,6 +94,8 @@ class _Dispatch(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if _is_super(node.value):
             return ast.Attribute(node.value, "construct" if node.attr == "forward" else node.attr, node.ctx)
+        if re.fullmatch(r"(torch\.)?nn\.modules\.\w+", ast.unparse(node)) and node.attr.islower():
+            return ast.Name("nn", ast.Load())
         if isinstance(node.ctx, ast.Del):
             return self.generic_visit(node)
         return ast.Subscript(_apply("_attributes", self.visit(node.value)), ast.Constant(node.attr), node.ctx)
@@ -111,23 +114,23 @@ class _Dispatch(ast.NodeTransformer):
         return ast.Subscript(_apply("_at", visit(node.value)), self.visit(node.slice), node.ctx)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        return _apply("_operate", _OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right))
+        return _apply("_operate", OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right))
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
-        if type(node.op) not in _OPERATORS:
+        if type(node.op) not in OPERATORS:
             return self.generic_visit(node)
-        return _apply("_operate", _OPERATORS[type(node.op)], self.visit(node.operand))
+        return _apply("_operate", OPERATORS[type(node.op)], self.visit(node.operand))
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        if len(node.ops) > 1 or type(node.ops[0]) not in _OPERATORS:
+        if len(node.ops) > 1 or type(node.ops[0]) not in OPERATORS:
             return self.generic_visit(node)
-        return _apply("_operate", _OPERATORS[type(node.ops[0])], self.visit(node.left), self.visit(node.comparators[0]))
+        return _apply("_operate", OPERATORS[type(node.ops[0])], self.visit(node.left), self.visit(node.comparators[0]))
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
         if not isinstance(node.target, ast.Name):
             return self.generic_visit(node)
         old = ast.Name(node.target.id, ast.Load())
-        return ast.Assign([node.target], _apply("_augment", _OPERATORS[type(node.op)], old, self.visit(node.value)))
+        return ast.Assign([node.target], _apply("_augment", OPERATORS[type(node.op)], old, self.visit(node.value)))
 
 
 def _compiled(tree: ast.AST, mode: str) -> Any:
