@@ -35,7 +35,10 @@ python_test(
 python_test(
     name = "package_test",
     srcs = glob(["*_test.py"]),
-    data = [":harness"],
+    data = [
+        "conftest.py",
+        ":harness",
+    ],
     imports = [
         "frontend/rules",
         "frontend/rules/tests",

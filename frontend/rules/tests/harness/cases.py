@@ -31,7 +31,9 @@ class Case:
         """The statements, and the expression that gives the result."""
         *statements, last = ast.parse(self.text).body
         if not isinstance(last, ast.Expr):
-            raise ValueError("a case must end in an expression")
+            if "raises" not in self.flags:
+                raise SyntaxError("a case must end in an expression")
+            return [*statements, last], ast.Constant(None)
         return statements, last.value
 
     def reference(self) -> "Case":

@@ -93,7 +93,7 @@ def _gradients(expected: Observation, actual: Observation, tolerance: float) -> 
 
 def _differences(case: Case, expected: Observation, actual: Observation) -> Iterator[str]:
     flags = case.flags
-    if "raises" in flags:
+    if "raises" in flags and not actual.error.startswith(("NameError", "SyntaxError")):
         yield "" if actual.error else "it does not raise"
     if expected.error:
         yield f"PyTorch raises {expected.error}"

@@ -56,12 +56,13 @@ def record(case: Case) -> Observation:
         statements, result = case.parse()
         scope |= {"torch": torch, "nn": torch.nn, "F": torch.nn.functional}
         exec(compile(ast.Module(statements, []), "<case>", "exec"), scope)
-        return eval(compile(ast.Expression(result), "<case>", "eval"), scope)
+        return eval(compile(ast.fix_missing_locations(ast.Expression(result)), "<case>", "eval"), scope)
 
     torch.manual_seed(0)
     np.random.seed(0)
     torch.set_grad_enabled(True)
     torch.set_default_dtype(torch.float32)
+    torch.set_default_device(None)
     try:
         return TorchObserver(case).observe(program)
     except Exception as error:

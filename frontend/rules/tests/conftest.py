@@ -1,0 +1,3 @@
+"""Gives the tests here the same temporary folder as the cases."""
+
+import harness  # noqa: F401
