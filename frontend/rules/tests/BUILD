@@ -32,17 +32,30 @@ python_test(
     other_interpreters = ["pytorch"],
 )
 
-python_test(
-    name = "package_test",
-    srcs = glob(["*_test.py"]),
-    data = [
-        "conftest.py",
-        ":harness",
+_EXTRA_DATA = {
+    "registry_test.py": glob(["*_test.py"]),
+    "tables_test.py": [
+        "//frontend/rules:attributes.tsv",
+        "//frontend/rules:method_signatures.tsv",
+        "//frontend/rules:signatures.tsv",
     ],
-    imports = [
-        "frontend/rules",
-        "frontend/rules/tests",
-    ],
-    interpreter = "mindspore",
-    other_interpreters = ["pytorch"],
-)
+}
+
+# One process for each file: some start MindSpore's gradient tape, which stays on.
+[
+    python_test(
+        name = src.removesuffix(".py"),
+        srcs = [src],
+        data = [
+            "conftest.py",
+            ":harness",
+        ] + _EXTRA_DATA.get(src, []),
+        imports = [
+            "frontend/rules",
+            "frontend/rules/tests",
+        ],
+        interpreter = "mindspore",
+        other_interpreters = ["pytorch"],
+    )
+    for src in glob(["*_test.py"])
+]

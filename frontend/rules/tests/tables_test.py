@@ -158,8 +158,8 @@ def test_every_spelling_of_a_call_gives_one_result(callee):
                 expected = _observed(function(*args, **kwargs))
             except (TypeError, ValueError, RuntimeError):
                 continue  # what a rule writes already fails, so no spelling of it can mislead
-            for args, kwargs in [*shorter, (args, dict(list(values.items())[positional:]))]:
-                assert _observed(function(*args, **kwargs)) == expected, (dtype, dim, len(args), list(kwargs))
+            for leading, named in [*shorter, (args, dict(list(values.items())[positional:]))]:
+                assert _observed(function(*leading, **named)) == expected, (dtype, dim, len(leading), list(named))
             compared += 1
     assert compared
 

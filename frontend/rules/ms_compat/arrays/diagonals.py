@@ -9,6 +9,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_empty, is_tensor, rare
 from ..core.kinds import DeviceLike, DType, Indices, View
 from ..core.registry import rule, update
+from ..core.writes import copy_of
 from ..tensors.promotion import promoted
 from .reductions import sum
 from .scattering import put_flat
@@ -18,7 +19,7 @@ from .shapes import atleast_2d
 @rule("torch.tril", "Tensor.tril")
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     if is_empty(input):
-        return input.copy()
+        return copy_of(input)
     if rare(is_tensor(diagonal)):
         diagonal = int(diagonal)
     return input.tril(diagonal)

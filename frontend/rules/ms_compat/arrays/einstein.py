@@ -10,6 +10,7 @@ from mindspore import Tensor
 
 from ..core.facts import is_str, same_dtype
 from ..core.registry import rule
+from ..core.writes import copy_of
 from ..tensors.promotion import promoted
 from .axes import packed
 from .products import matmul, outer
@@ -119,7 +120,7 @@ def _evaluate(equation: str, operands: Sequence[Tensor]) -> Tensor:
         result, labels = _contract(result, labels, operand, its_labels, needed)
     result, labels = _keeping(result, labels, output)
     result = _ordered(result, labels, output)
-    return result.copy() if len(operands) == 1 else result
+    return copy_of(result) if len(operands) == 1 else result
 
 
 def _from_sublists(arguments: Sequence[Any]) -> Tensor:

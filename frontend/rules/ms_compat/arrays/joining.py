@@ -9,6 +9,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_empty, is_sequence, is_tensor, rare, same_dtype
 from ..core.kinds import View
 from ..core.registry import rule
+from ..core.writes import copy_of
 from ..tensors.promotion import promoted
 from .axes import axis_of, keyword_or, slab
 from .shapes import atleast_1d, atleast_2d, atleast_3d
@@ -22,7 +23,7 @@ def _has_placeholder(tensors: Sequence[Tensor]) -> bool:
 def _cat_mixed(tensors: Sequence[Tensor], dim: int) -> Tensor:
     tensors = promoted(tensors)
     kept = [tensor for tensor in tensors if tensor.shape != (0,)]
-    return ops.cat(kept, dim) if kept else tensors[0].copy()
+    return ops.cat(kept, dim) if kept else copy_of(tensors[0])
 
 
 @rule("torch.cat", "torch.concat", "torch.concatenate")

@@ -8,6 +8,7 @@ from mindspore import Tensor, ops
 
 from ..core.facts import is_empty, is_sequence, is_tensor, rare, same_dtype
 from ..core.registry import rule
+from ..core.writes import copy_of
 from ..tensors.promotion import promoted
 from .axes import as_rows
 from .reductions import sum
@@ -154,7 +155,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
 
 @rule("torch.linalg.multi_dot")
 def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
-    result = tensors[0].copy()
+    result = copy_of(tensors[0])
     for tensor in tensors[1:]:
         result = matmul(result, tensor)
     return result

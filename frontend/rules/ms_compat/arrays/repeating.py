@@ -9,6 +9,7 @@ from mindspore import Tensor, mint, ops
 from ..core.facts import is_empty, is_mask, is_tensor, rare
 from ..core.kinds import Shape, View
 from ..core.registry import rule
+from ..core.writes import copy_of
 from .axes import Dims, as_tuple, axis_of, keyword_or, packed, slab
 from .gathering import index_select
 
@@ -16,7 +17,7 @@ from .gathering import index_select
 def _tile_empty(input: Tensor, counts: tuple[int, ...]) -> Tensor:
     rank = max(input.ndim, len(counts))
     sizes = zip((1,) * (rank - input.ndim) + input.shape, (1,) * (rank - len(counts)) + counts, strict=True)
-    return input.copy().reshape([size * int(count) for size, count in sizes])
+    return copy_of(input).reshape([size * int(count) for size, count in sizes])
 
 
 @rule("torch.tile", "Tensor.tile")
@@ -53,7 +54,7 @@ def repeat_interleave(
 @rule("torch.flip", "Tensor.flip")
 def flip(input: Tensor, *axes: Any, dims: Dims = None) -> Tensor:
     if rare(input.ndim == 0):
-        return input.copy()
+        return copy_of(input)
     return input.flip(packed(axes, dims))
 
 
@@ -70,12 +71,12 @@ def flipud(input: Tensor) -> Tensor:
 @rule("torch.roll", "Tensor.roll")
 def roll(input: Tensor, shifts: Any, dims: Dims = None) -> Tensor:
     if is_empty(input):
-        return input.copy()
+        return copy_of(input)
     if dims is None or len(as_tuple(dims)) == 0:
         return roll(input.reshape(-1), shifts, 0).reshape(input.shape)
     if len(as_tuple(shifts)) != len(as_tuple(dims)):
         raise RuntimeError("roll needs one shift for each dimension")
-    result = input.copy()
+    result = copy_of(input)
     for position, dim in enumerate(as_tuple(dims)):
         axis = axis_of(dim, input.ndim)
         tail = int(as_tuple(shifts)[position]) % input.shape[axis]
@@ -88,7 +89,7 @@ def roll(input: Tensor, shifts: Any, dims: Dims = None) -> Tensor:
 @rule("torch.rot90", "Tensor.rot90")
 def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
     if k % 4 == 0:
-        return input.copy()
+        return copy_of(input)
     if k % 4 == 2:
         return input.flip((dims[0], dims[1]))
     if k % 4 == 1:

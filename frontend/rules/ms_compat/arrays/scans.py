@@ -9,6 +9,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_complex, is_empty, is_floating, is_mask, rare
 from ..core.kinds import DType, Floats, Indices
 from ..core.registry import rule
+from ..core.writes import copy_of
 from .axes import axis_of, keyword_or, picked, slab
 from .gathering import gather
 from .joining import cat
@@ -25,7 +26,7 @@ def _widened(input: Tensor, dtype: DType) -> Tensor:
 def cumsum(input: Tensor, dim: int | None = None, *, dtype: DType = None, axis: int | None = None) -> Tensor:
     dim = keyword_or(axis, dim)
     if is_empty(input) or rare(input.ndim == 0):
-        return _widened(input, dtype).copy()
+        return copy_of(_widened(input, dtype))
     if dtype is not None:
         return input.cumsum(dim, dtype=dtype)
     if is_floating(input) or is_complex(input):
@@ -36,9 +37,9 @@ def cumsum(input: Tensor, dim: int | None = None, *, dtype: DType = None, axis: 
 def _scan(input: Tensor, dim: int, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
     """Each round doubles the number of earlier elements that a result covers."""
     if input.ndim == 0:
-        return input.copy()
+        return copy_of(input)
     axis = axis_of(dim, input.ndim)
-    length, reach, result = input.shape[axis], 1, input.copy()
+    length, reach, result = input.shape[axis], 1, copy_of(input)
     while reach < length:
         merged = combine(slab(result, axis, 0, length - reach), slab(result, axis, reach, length - reach))
         result = ops.cat([slab(result, axis, 0, reach), merged], axis)
@@ -89,7 +90,7 @@ def diff(
     input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
 ) -> Tensor:
     if n == 0:
-        return input.copy()
+        return copy_of(input)
     result = cat([part for part in (prepend, input, append) if part is not None], dim)
     for _ in range(n):
         earlier, later = _neighbours(result, dim)

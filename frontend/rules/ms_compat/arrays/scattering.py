@@ -9,6 +9,7 @@ from mindspore import Tensor, ops
 
 from ..core.facts import is_empty, is_floating, is_mask, is_tensor, rare
 from ..core.registry import rule
+from ..core.writes import copy_of
 from ..tensors.promotion import in_dtype
 from .axes import axis_of, keyword_or, slab, with_size
 from .gathering import from_front
@@ -17,7 +18,7 @@ from .gathering import from_front
 def put_flat(input: Tensor, positions: Tensor, values: Any, accumulate: bool = False) -> Tensor:
     """Writes or adds `values`, broadcast to `positions`, at those places in the flattened `input`."""
     if is_empty(positions):
-        return input.copy()
+        return copy_of(input)
     if accumulate and is_mask(input):
         return put_flat(input.long(), positions, values, True).bool()
     updates = in_dtype(values, input.dtype).broadcast_to(positions.shape).reshape(-1)
@@ -45,7 +46,7 @@ def _targets(input: Tensor, dim: int, index: Tensor) -> Tensor:
 
 def _scatter_any(input: Tensor, dim: int, index: Tensor, src: Any, reduce: str | None) -> Tensor:
     if is_empty(index):
-        return input.copy()
+        return copy_of(input)
     if reduce == "multiply":
         return _product(input, _targets(input, dim, index), in_dtype(_cropped(src, index), input.dtype))
     if reduce not in (None, "add"):
@@ -116,7 +117,7 @@ def scatter_reduce(
     input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
     if is_empty(index):
-        return input.copy()
+        return copy_of(input)
     positions, src = _targets(input, dim, index), _cropped(src, index)
     if reduce in ("amax", "amin", "max", "min"):
         return _extreme_at(input, positions, src, reduce.endswith("max"), include_self)

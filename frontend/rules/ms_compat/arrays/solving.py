@@ -10,6 +10,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_complex, is_double
 from ..core.kinds import Indices
 from ..core.registry import rule
+from ..core.writes import copy_of
 from .decompositions import linalg_svd, svdvals
 
 
@@ -132,7 +133,7 @@ def matrix_power(input: Tensor, n: int) -> Tensor:
     if n == 0:
         return ops.eye(input.shape[-1], dtype=input.dtype).broadcast_to(input.shape).copy()
     if n == 1:
-        return input.copy()
+        return copy_of(input)
     squared = matrix_power(input.matmul(input), n // 2)
     return squared.matmul(input) if n % 2 else squared
 

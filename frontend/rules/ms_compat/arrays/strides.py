@@ -9,6 +9,7 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import View
 from ..core.registry import rule, update
+from ..core.writes import new_storage
 from .axes import axis_of, packed, slab
 
 
@@ -40,7 +41,8 @@ def resized(input: Tensor, *sizes: Any, size: Sequence[int] | None = None, memor
     shape = tuple(int(length) for length in packed(sizes, size))
     count = math.prod(shape)
     padding = ops.zeros(max(count - input.size, 0), input.dtype)
-    return slab(ops.cat([input.reshape(-1), padding]), 0, 0, count).reshape(shape)
+    result = slab(ops.cat([input.reshape(-1), padding]), 0, 0, count).reshape(shape)
+    return result if count == input.size else new_storage(result)
 
 
 @update("Tensor.resize_as_", "torch.resize_as_")

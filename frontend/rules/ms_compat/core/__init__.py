@@ -3,6 +3,7 @@
 from .dispatch import *
 from .facts import *
 from .kinds import *
+from .namespaces import *
 from .registry import *
 from .unconverted import *
 from .writes import *

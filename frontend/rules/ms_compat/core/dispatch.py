@@ -1,26 +1,43 @@
 """Uses whose meaning depends on a type or a name that is only known when the code runs."""
 
+import functools
 from typing import Any
 
 from mindspore import Tensor, nn
 
-from .registry import ATTRIBUTES, CONSTANTS, RULES, SETTERS, UPDATES
+from .registry import ATTRIBUTES, RULES, SETTERS, UPDATES
 from .unconverted import Unconverted
 from .writes import in_place
 
 
-def _callable_for(name: str) -> Any:
-    if name in RULES:
-        return RULES[name]
-    if name in UPDATES:
-        return in_place(UPDATES[name])
-    if name.endswith("_") and name[:-1] in RULES:
-        return in_place(RULES[name[:-1]])
+@functools.cache
+def cell_attributes() -> frozenset[str]:
+    """The names that every Cell has."""
+    return frozenset(dir(nn.Cell()))
+
+
+@functools.cache
+def callable_for(api: str) -> Any:
+    """What a call of this name runs, or None."""
+    if api in RULES:
+        return RULES[api]
+    if api in UPDATES:
+        return in_place(UPDATES[api])
+    if api.endswith("_") and api[:-1] in RULES and not api.startswith("Module."):
+        return in_place(RULES[api[:-1]])
     return None
 
 
 def _is_frameworks(kind: type) -> bool:
     return kind.__module__.partition(".")[0] in ("mindspore", "abc")
+
+
+def _is_own(cell: nn.Cell, name: str) -> bool:
+    """Whether the attribute comes from converted code or from ms_compat, and not from MindSpore."""
+    for kind in type(cell).__mro__:
+        if name in vars(kind):
+            return not _is_frameworks(kind) or name in vars(cell)
+    return name not in cell_attributes() and hasattr(cell, name)
 
 
 def _api_name(receiver: Any, name: str) -> str:
@@ -29,9 +46,9 @@ def _api_name(receiver: Any, name: str) -> str:
         return f"Tensor.{name}"
     if not isinstance(receiver, nn.Cell):
         return ""
-    owner = next((kind for kind in type(receiver).__mro__ if name in vars(kind)), None)
-    is_own = not _is_frameworks(owner) if owner else hasattr(receiver, name)
-    return "" if is_own else f"Module.{name}"
+    api = f"Module.{name}"
+    has_rule = api in RULES or api in UPDATES or api in ATTRIBUTES or api in SETTERS
+    return api if has_rule and not _is_own(receiver, name) else ""
 
 
 def _own_name(receiver: Any, name: str) -> str:
@@ -40,26 +57,35 @@ def _own_name(receiver: Any, name: str) -> str:
         return name
     if name == "forward":
         return "construct"
-    return f"{name}_" if hasattr(receiver, f"{name}_") and hasattr(nn.Cell(), name) else name
+    return f"{name}_" if name in cell_attributes() and hasattr(receiver, f"{name}_") else name
 
 
 def call_method(receiver: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """Calls a method: with PyTorch's meaning on a tensor or a module, and as it is on all else."""
-    if found := _callable_for(_api_name(receiver, name)):
+    found = callable_for(_api_name(receiver, name))
+    if found is not None:
         return found(receiver, *args, **kwargs)
     if isinstance(receiver, Tensor):
         return Unconverted(f"Tensor.{name}")()
     return getattr(receiver, _own_name(receiver, name))(*args, **kwargs)
 
 
-def get_attribute(receiver: Any, name: str, *default: Any) -> Any:
-    """`getattr`, with PyTorch's meaning on a tensor or a module."""
+def _attribute(receiver: Any, name: str) -> Any:
     api = _api_name(receiver, name)
     if api in ATTRIBUTES:
         return ATTRIBUTES[api](receiver)
-    if _callable_for(api):
-        return lambda *args, **kwargs: call_method(receiver, name, *args, **kwargs)
-    return getattr(receiver, _own_name(receiver, name), *default)
+    found = callable_for(api)
+    return getattr(receiver, _own_name(receiver, name)) if found is None else functools.partial(found, receiver)
+
+
+def get_attribute(receiver: Any, name: str, *default: Any) -> Any:
+    """`getattr`, with PyTorch's meaning on a tensor or a module."""
+    if not default:
+        return _attribute(receiver, name)
+    try:
+        return _attribute(receiver, name)
+    except AttributeError:
+        return default[0]
 
 
 def has_attribute(receiver: Any, name: str) -> bool:
@@ -75,28 +101,3 @@ def set_attribute(receiver: Any, name: str, value: Any) -> None:
         SETTERS[api](receiver, value)
     else:
         setattr(receiver, _own_name(receiver, name), value)
-
-
-class Namespace:
-    """Finds rules by name, for code that treats one of PyTorch's modules as a value."""
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-
-    def __getattr__(self, name: str) -> Any:
-        api = f"{object.__getattribute__(self, '_path')}.{name}"
-        if api in CONSTANTS:
-            return CONSTANTS[api]()
-        if found := _callable_for(api):
-            return found
-        if any(known.startswith(f"{api}.") for known in (*RULES, *UPDATES, *CONSTANTS)):
-            return Namespace(api)
-        raise AttributeError(f"{api} has no conversion to MindSpore")
-
-    def __dir__(self) -> list[str]:
-        split = (api.rpartition(".") for api in (*RULES, *UPDATES, *CONSTANTS))
-        return sorted({name for path, _, name in split if path == self._path})
-
-    @property
-    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
-        return {name: getattr(self, name) for name in self.__dir__()}

@@ -108,4 +108,8 @@ def is_empty(tensor: Tensor) -> bool:
 def same_dtype(*tensors: Any) -> bool:
     """Takes several tensors, or one sequence of them."""
     group = tensors[0] if is_sequence(tensors[0]) else tensors
-    return all(tensor.dtype == group[0].dtype for tensor in group)
+    # Graph mode compiles this loop, and not the same test inside `all`.
+    for tensor in group:
+        if tensor.dtype != group[0].dtype:
+            return False
+    return True

@@ -5,14 +5,19 @@ no storage is shared here: a write replaces the contents of one tensor object, a
 `convert` found to matter are copies, linked to their base and kept up to date by `write`.
 """
 
+import functools
 import operator
 import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import mindspore as ms
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
+
+from .facts import is_number
+from .grad_state import GRAD_STATE
+from .positions import put_positions, take_positions
+from .registry import RULES
 
 
 class _Link(NamedTuple):
@@ -21,14 +26,23 @@ class _Link(NamedTuple):
     detached: bool
 
 
+def copy_of(tensor: Tensor) -> Tensor:
+    """A Parameter's own `copy` is another Parameter, which passes no gradient back. This always does."""
+    return Tensor.copy(tensor)
+
+
 def _link_of(tensor: Tensor) -> _Link | None:
     return getattr(tensor, "_compat_link", None)
 
 
-def _read(link: _Link) -> Tensor:
-    flat = link.base.reshape(-1)
-    value = ops.gather(flat, Tensor(link.positions.reshape(-1)), 0).reshape(link.positions.shape)
-    return ops.stop_gradient(value) if link.detached else value
+def _views_of(base: Tensor) -> list[Tensor]:
+    views = [reference() for reference in getattr(base, "_compat_views", ())]
+    return [view for view in views if view is not None and _link_of(view) is not None]
+
+
+def has_links(tensor: Tensor) -> bool:
+    """Whether a write must go through `write` to be seen by all."""
+    return hasattr(tensor, "_compat_link") or hasattr(tensor, "_compat_views")
 
 
 def _is_strided(positions: np.ndarray) -> bool:
@@ -38,12 +52,17 @@ def _is_strided(positions: np.ndarray) -> bool:
 
 
 def _linked(value: Tensor, link: _Link) -> Tensor:
-    view = value.copy()
+    view = copy_of(ops.stop_gradient(value) if link.detached else value)
     if link.positions.size and _is_strided(link.positions):
         view._compat_link = link
-        alive = [ref for ref in getattr(link.base, "_compat_views", ()) if ref() is not None]
-        link.base._compat_views = [*alive, weakref.ref(view)]
+        link.base._compat_views = [weakref.ref(each) for each in (*_views_of(link.base), view)]
     return view
+
+
+def _unlink(tensor: Tensor) -> None:
+    for each in (tensor, *_views_of(tensor)):
+        vars(each).pop("_compat_link", None)
+    vars(tensor).pop("_compat_views", None)
 
 
 def shared(base: Any, select: Callable[[Any], Any], detached: bool = False) -> Any:
@@ -60,64 +79,116 @@ def shared(base: Any, select: Callable[[Any], Any], detached: bool = False) -> A
     return view(result, positions) if isinstance(result, Tensor) else tuple(map(view, result, positions))
 
 
+def new_storage(value: Tensor) -> Tensor:
+    """A value whose write is an exchange of storage: the target takes its shape, and leaves its views."""
+    marked = ops.stop_gradient(value)
+    marked._compat_new_storage = True
+    return marked
+
+
+def _broadcasts(value: Tensor, target: Tensor) -> bool:
+    if value.size == target.size or value.ndim > target.ndim:
+        return False
+    return all([size in (1, wanted) for size, wanted in zip(value.shape[::-1], target.shape[::-1])])
+
+
+def _assign(target: Tensor, value: Tensor) -> None:
+    try:
+        target.assign_value(value)
+    except RuntimeError as error:
+        # MindSpore gives these no new history, and a write through `.data` would leave the gradient wrong.
+        raise RuntimeError(
+            "a leaf that requires a gradient, or an argument of mindspore.grad, cannot be written in place: "
+            "write to a copy of it, or under no_grad"
+        ) from error
+
+
+def _store(target: Tensor, value: Tensor, detached: bool) -> None:
+    if isinstance(target, Parameter):
+        target.set_data(copy_of(ops.stop_gradient(value)), slice_shape=value.shape != target.shape)
+    elif detached:
+        target.data = copy_of(ops.stop_gradient(value))
+    elif value is not target:
+        _assign(target, copy_of(value))
+
+
+def _write_linked(target: Tensor, value: Tensor, detached: bool) -> None:
+    link = _link_of(target)
+    if value.shape != target.shape:
+        # Only axes of one element can come and go without moving an element.
+        if [size for size in value.shape if size != 1] != [size for size in target.shape if size != 1]:
+            raise NotImplementedError("a tensor that shares its storage cannot change its shape in place on MindSpore")
+        if link is not None:
+            target._compat_link = link._replace(positions=link.positions.reshape(value.shape))
+    if link is not None:
+        whole = put_positions(snapshot(link.base), link.positions, value)
+        _write_linked(link.base, whole, detached or link.detached)
+        return
+    _store(target, value, detached)
+    for view in _views_of(target):
+        seen = take_positions(snapshot(target), view._compat_link.positions)
+        _store(view, seen, detached or view._compat_link.detached)
+
+
 def write(target: Tensor, value: Tensor, detached: bool = False) -> Tensor:
     """Gives `target` a new value, for all who hold it or a view of it. It keeps its dtype.
 
-    With `detached`, the gradient ignores the write, as it does one through `.data`.
+    A value with fewer elements is broadcast if it can be; any other gives its shape, as `squeeze_` needs.
+    With `detached`, or under `no_grad`, the gradient ignores the write, as it does one through `.data`.
     """
+    if value.has_init:
+        value = value.init_data()
+    if hasattr(value, "_compat_new_storage"):
+        _unlink(target)
+    elif _broadcasts(value, target):
+        value = ops.broadcast_to(value, target.shape)
     if value.dtype != target.dtype:
         value = value.astype(target.dtype)
-    if link := _link_of(target):
-        where = Tensor(link.positions.reshape(-1, 1))
-        flat = ops.tensor_scatter_update(link.base.reshape(-1), where, value.reshape(-1))
-        write(link.base, flat.reshape(link.base.shape), detached or link.detached)
-        return target
-    if isinstance(target, Parameter):
-        target.set_data(ops.stop_gradient(value).copy(), slice_shape=value.shape != target.shape)
-    elif detached and target.is_floating_point() and value.shape == target.shape:
-        zero = ops.where(ops.isfinite(target), target - ops.stop_gradient(target), 0.0)
-        target.assign_value(ops.stop_gradient(value) + zero.astype(target.dtype))
-    elif value is not target:
-        target.assign_value(value.copy())
-    for reference in getattr(target, "_compat_views", ()):
-        if (view := reference()) is not None:
-            view.assign_value(_read(view._compat_link))
+    detached = detached or GRAD_STATE.guard is not None
+    if has_links(target):
+        _write_linked(target, value, detached)
+    else:
+        _store(target, value, detached)
     return target
-
-
-def has_links(tensor: Tensor) -> bool:
-    """Whether a write must go through `write` to be seen by all."""
-    return hasattr(tensor, "_compat_link") or hasattr(tensor, "_compat_views")
 
 
 def snapshot(tensor: Tensor) -> Tensor:
     """What to compute a new value from: the backward pass needs the old one after the write."""
-    return tensor if isinstance(tensor, Parameter) else tensor.copy()
+    return copy_of(tensor)
 
 
 def in_place(compute: Callable[..., Tensor], detached: bool = False) -> Callable[..., Tensor]:
     """The form of `compute` that writes its result to its first argument."""
 
     def writer(tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        return write(tensor, compute(snapshot(tensor), *args, **kwargs), detached)
+        old = snapshot(tensor)
+        # In `x.mul_(x)` the operand, too, is the old value.
+        return write(tensor, compute(old, *[old if each is tensor else each for each in args], **kwargs), detached)
 
     return writer
 
 
 def augment(target: Any, operation: str, operand: Any) -> Any:
     """An augmented assignment, by its name in the `operator` module. A tensor is written to."""
-    if not isinstance(target, Tensor):
-        return getattr(operator, f"__i{operation}__")(target, operand)
-    return in_place(getattr(operator, f"__{operation}__"))(target, operand)
+    if isinstance(target, Tensor):
+        compute = RULES.get(f"Tensor.__{operation}__") or getattr(operator, f"__{operation}__")
+        return in_place(compute)(target, operand)
+    reflected = RULES.get(f"Tensor.__r{operation}__")
+    if reflected and is_number(target) and isinstance(operand, Tensor):
+        return reflected(operand, target)
+    return getattr(operator, f"__i{operation}__")(target, operand)
+
+
+@functools.cache
+def _writing_class(kind: Any) -> type:
+    def construct(self: Any, input: Tensor) -> Tensor:
+        return write(input, kind.construct(self, snapshot(input)))
+
+    return type(kind.__name__, (kind,), {"construct": construct})
 
 
 def writing(layer: Any) -> Any:
     """Makes a layer that was built with `inplace=True` really write to its input."""
     if isinstance(layer, nn.Cell) and getattr(layer, "inplace", False):
-        kind = type(layer)
-
-        def construct(self: Any, input: ms.Tensor) -> ms.Tensor:
-            return write(input, kind.construct(self, snapshot(input)))
-
-        layer.__class__ = type(kind.__name__, (kind,), {"construct": construct})
+        layer.__class__ = _writing_class(layer.__class__)
     return layer

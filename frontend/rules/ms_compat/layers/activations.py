@@ -45,6 +45,7 @@ def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace
 
 @rule("torch.nn.functional.leaky_relu")
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
+    # `ops.leaky_relu` has another gradient at 0, and `ops.prelu` no second one, which a gradient penalty needs.
     return ops.where(input > 0, input, input * negative_slope)
 
 

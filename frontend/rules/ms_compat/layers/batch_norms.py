@@ -8,7 +8,7 @@ from mindspore import Tensor, nn, ops
 from ..core.facts import is_empty, is_float, rare
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
-from ..core.writes import write
+from ..core.writes import copy_of, write
 from .layer_base import Layer, new_weight, refill, weight_dtype
 from .layer_norms import group_norm, scale_and_shift
 from .sizes import along_channels, batched_like, with_batch_axis
@@ -40,7 +40,7 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     if is_empty(input):
-        return input.copy()
+        return copy_of(input)
     channels = input.shape[1]
     count = input.size // channels
     if training and count == 1:

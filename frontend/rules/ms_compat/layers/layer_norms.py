@@ -9,6 +9,7 @@ from ..arrays.lengths import vector_norm
 from ..core.facts import is_double, is_empty, is_float, is_sequence, rare
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
+from ..core.writes import copy_of
 from .layer_base import Layer, new_weight, refill
 from .sizes import single
 
@@ -29,7 +30,7 @@ def _trailing_axes(input: Tensor, shape: Any) -> tuple[int, ...]:
 def _layer_norm(input: Tensor, shape: Any, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
     axes = _trailing_axes(input, shape)
     if is_empty(input):
-        return input.copy()
+        return copy_of(input)
     if is_double(input):
         centred = input - ops.mean(input, axes, True)
         return scale_and_shift(centred / ops.sqrt(ops.mean(centred * centred, axes, True) + eps), weight, bias)
@@ -62,7 +63,7 @@ def group_norm(
     input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
 ) -> Tensor:
     if is_empty(input):
-        return input.copy()
+        return copy_of(input)
     if rare(not is_float(eps)):
         eps = float(eps)
     return ops.group_norm(input, num_groups, weight, bias, eps)
@@ -79,7 +80,7 @@ def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: flo
 @rule("torch.nn.functional.normalize")
 def normalize(input: Tensor, p: float = 2.0, dim: Any = 1, eps: float = 1e-12) -> Tensor:
     if is_empty(input):
-        return input.copy()
+        return copy_of(input)
     if p == 2:
         # Clamping under the root keeps the gradient of a zero vector finite.
         return input / ops.sqrt(ops.clamp(ops.sum(ops.square(input), dim, keepdim=True), min=eps * eps))

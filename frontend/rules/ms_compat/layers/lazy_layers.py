@@ -9,7 +9,7 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import DeviceLike, DType, Shape
 from ..core.registry import rule
-from ..core.writes import write
+from ..core.writes import new_storage, write
 from .batch_norms import BatchNorm1d, BatchNorm2d, BatchNorm3d
 from .convolution_layers import Conv1d, Conv2d, Conv3d
 from .dense_layers import Linear
@@ -18,7 +18,7 @@ from .layer_base import Layer
 
 def _grow(weight: Tensor | None, shape: Shape) -> None:
     if weight is not None:
-        write(weight, ops.zeros(shape, weight.dtype))
+        write(weight, new_storage(ops.zeros(shape, weight.dtype)))
 
 
 class _Lazy(Layer):

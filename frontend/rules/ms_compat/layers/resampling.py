@@ -9,6 +9,7 @@ import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.facts import is_double, is_floating
+from ..core.writes import copy_of
 
 
 def cubic_weights(fraction: Any, a: float = -0.75) -> list[Any]:
@@ -67,7 +68,7 @@ def resample_axis(
     if not is_floating(input):
         raise NotImplementedError(f"{mode} interpolation of {input.dtype} tensors")
     if new == old and not cubic:
-        return input.copy()
+        return copy_of(input)
     if antialias:
         sources, weights = _smoothing_taps(old, (steps + real(0.5)) * step, float(step), cubic)
     else:

@@ -42,7 +42,8 @@ def fuse_conv_bn_eval(conv: nn.Cell, bn: nn.Cell, transpose: bool = False) -> nn
         statistics["running_mean"],
         statistics["running_var"],
         bn.eps,
-        *map(weights.get, ("weight", "bias")),
+        weights.get("weight"),
+        weights.get("bias"),
     )
     fused.weight, fused.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *normalization, transpose)
     return fused

@@ -7,7 +7,7 @@ import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
 from ..core.registry import rule
-from ..core.writes import write
+from ..core.writes import copy_of, new_storage, write
 from .containers import ModuleDict
 from .module import Module
 from .slots import ParameterSlots, is_builtin_layer
@@ -122,7 +122,7 @@ def _is_ours(kind: type) -> bool:
 
 def _divided_by_sigma(weight: Tensor, dim: int, u: Tensor, v: Tensor) -> Tensor:
     # Copies, because the backward pass of this call may run after the next call has written the vectors.
-    return weight / (u.copy() * _times(_as_matrix(weight, dim), v.copy())).sum()
+    return weight / (copy_of(u) * _times(_as_matrix(weight, dim), copy_of(v))).sum()
 
 
 @rule("torch.nn.utils.spectral_norm.SpectralNorm")
@@ -183,7 +183,7 @@ class ParametrizationList(Module):
             for index, part in enumerate(inverse or ()):
                 setattr(self, f"original{index}", _new_parameter(part, original.requires_grad))
         elif isinstance(original, Parameter):
-            self.original = original if inverse is None else write(original, inverse)
+            self.original = original if inverse is None else write(original, new_storage(inverse))
         else:
             raise NotImplementedError("only a Parameter can be parametrized")
 
@@ -237,7 +237,7 @@ def remove_parametrizations(module: nn.Cell, tensor_name: str, leave_parametrize
         raise NotImplementedError("parametrizations must be removed in the reverse order of their registration")
     steps = module.parametrizations[tensor_name]
     if steps.is_tensor:
-        weight = write(steps.original, steps()) if leave_parametrized else steps.original
+        weight = write(steps.original, new_storage(steps())) if leave_parametrized else steps.original
     elif leave_parametrized:
         weight = _new_parameter(steps(), steps.original0.requires_grad)
     else:

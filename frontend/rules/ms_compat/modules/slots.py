@@ -10,6 +10,7 @@ from typing import Any
 
 from mindspore import Parameter, Tensor, nn
 
+from ..core.dispatch import cell_attributes
 from ..core.registry import attribute, setter
 
 _WEIGHT_NAMES = {"gamma": "weight", "beta": "bias", "embedding_table": "weight", "w": "weight"}
@@ -19,7 +20,7 @@ _SHARED_WITH_PYTORCH = {"training", "apply", "to", "buffers", "state_dict"}
 
 @functools.cache
 def _reserved() -> frozenset[str]:
-    return frozenset(dir(nn.Cell())) - _SHARED_WITH_PYTORCH
+    return cell_attributes() - _SHARED_WITH_PYTORCH
 
 
 def stored_name(name: str) -> str:

@@ -8,6 +8,7 @@ from mindspore import Tensor, ops
 
 from ..core.facts import is_double, is_empty, is_float, is_floating, rare, reads, same_dtype
 from ..core.registry import rule
+from ..core.writes import copy_of
 from .reductions import chosen_reduction, reduced_loss
 
 
@@ -119,7 +120,7 @@ def binary_cross_entropy(
         raise ValueError(f"the target's shape {target.shape} is not the input's, {input.shape}")
     reduction = chosen_reduction(size_average, reduce, reduction)
     if is_empty(input):
-        return reduced_loss(input.copy(), reduction)
+        return reduced_loss(copy_of(input), reduction)
     # Next to 0 and 1, PyTorch's gradient divides by 1e-12 in place of input * (1 - input).
     fixed = ops.stop_gradient(input)
     at_edge = fixed * (1 - fixed) < 1e-12
@@ -142,7 +143,7 @@ def _logit_terms(input: Tensor, target: Tensor, weight: Tensor | None, pos_weigh
     if input.shape != target.shape:
         raise ValueError(f"the target's shape {target.shape} is not the input's, {input.shape}")
     if is_empty(input):
-        return input.copy()
+        return copy_of(input)
     scale = 1 if pos_weight is None else (pos_weight - 1) * target + 1
     terms = (1 - target) * input + scale * softplus_of(-input)
     return (terms if weight is None else terms * weight).astype(target.dtype)

@@ -8,7 +8,7 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import Alias, DType, Shape, View
 from ..core.registry import attribute, constant, rule, setter
-from ..core.writes import write
+from ..core.writes import copy_of, new_storage, write
 
 
 @rule("torch.Size")
@@ -122,8 +122,7 @@ def formatted(input: Tensor, format_spec: str) -> str:
 
 @rule("torch.clone", "Tensor.clone")
 def clone(input: Tensor, *, memory_format: Any = None) -> Tensor:
-    # A Parameter's own `copy` is another Parameter, which passes no gradient back.
-    return Tensor.copy(input)
+    return copy_of(input)
 
 
 @rule("torch.detach", "Tensor.detach")
@@ -141,7 +140,7 @@ def set_data(input: Tensor, value: Tensor) -> None:
     """Unlike a write, this may change the dtype."""
     if value.dtype != input.dtype:
         input.set_dtype(value.dtype)
-    write(input, ops.stop_gradient(value), detached=True)
+    write(input, new_storage(value), detached=True)
 
 
 @rule("Tensor.contiguous")

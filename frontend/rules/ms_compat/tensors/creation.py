@@ -10,7 +10,7 @@ from ..core.dispatch import call_method
 from ..core.facts import is_float, is_int, is_numpy, is_sequence, is_tensor, rare
 from ..core.kinds import Alias, AnyDtype, DeviceLike, DType, Floats, View
 from ..core.registry import rule
-from .dtypes import as_dtype
+from .dtypes import as_dtype, numpy_dtype
 from .promotion import common_dtype, in_dtype, promote_types, sizes
 
 
@@ -95,7 +95,7 @@ def from_numpy(ndarray: np.ndarray) -> AnyDtype:
 
 @rule("torch.frombuffer")
 def frombuffer(buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0) -> AnyDtype:
-    return Tensor(np.frombuffer(buffer, ms.dtype_to_nptype(dtype), count, offset))
+    return Tensor(np.frombuffer(buffer, numpy_dtype(dtype), count, offset))
 
 
 @rule("Tensor.new_tensor")

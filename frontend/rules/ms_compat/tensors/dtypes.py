@@ -4,6 +4,7 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
+from mindspore import ops
 
 from ..core.facts import is_dtype, rare
 from ..core.kinds import DType
@@ -12,6 +13,12 @@ from ..core.registry import constant, rule
 _PYTHON_TYPES = {bool: ms.bool_, int: ms.int64, float: ms.float64, complex: ms.complex128}
 # NumPy has no bfloat16. It is a float32 that keeps 7 bits of the fraction.
 _BFLOAT16_EPS = 2.0**-7
+
+
+@ops.constexpr
+def numpy_dtype(dtype: DType) -> Any:
+    """MindSpore's own function for this is deprecated, and its warning stops an export."""
+    return np.dtype(str(dtype).lower()).type
 
 
 def as_dtype(dtype: Any) -> DType:
@@ -101,7 +108,7 @@ def set_default_dtype(d: DType) -> None:
 class finfo:
     def __init__(self, type: DType = None) -> None:
         dtype = ms.float32 if type is None else as_dtype(type)
-        limits = np.finfo(np.float32 if dtype == ms.bfloat16 else ms.dtype_to_nptype(dtype))
+        limits = np.finfo(np.float32 if dtype == ms.bfloat16 else numpy_dtype(dtype))
         self.bits, self.eps, self.max = limits.bits, float(limits.eps), float(limits.max)
         self.resolution = float(f"{limits.resolution:.0e}")
         if dtype == ms.bfloat16:
@@ -113,5 +120,5 @@ class finfo:
 @rule("torch.iinfo")
 class iinfo:
     def __init__(self, type: DType) -> None:
-        limits = np.iinfo(ms.dtype_to_nptype(as_dtype(type)))
+        limits = np.iinfo(numpy_dtype(as_dtype(type)))
         self.bits, self.min, self.max = limits.bits, int(limits.min), int(limits.max)

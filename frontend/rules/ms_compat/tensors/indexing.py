@@ -3,11 +3,11 @@
 import math
 from typing import Any, NamedTuple
 
-import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.facts import is_sequence
+from ..core.positions import put_positions, take_positions
 from ..core.writes import snapshot, write
 from .promotion import in_dtype
 
@@ -122,20 +122,6 @@ def _positions(plan: _Plan, sizes: tuple[int, ...]) -> np.ndarray:
     return np.array(total)
 
 
-def _gathered(flat: Tensor, positions: np.ndarray) -> Tensor:
-    if flat.dtype == ms.bfloat16:
-        return _gathered(flat.float(), positions).astype(ms.bfloat16)
-    if positions.size == 0:
-        return flat[:0].reshape(positions.shape)
-    return ops.gather(flat, Tensor(positions.reshape(-1)), 0).reshape(positions.shape)
-
-
-def _scattered(flat: Tensor, positions: np.ndarray, values: Tensor) -> Tensor:
-    if flat.dtype == ms.bfloat16:
-        return _scattered(flat.float(), positions, values.float()).astype(ms.bfloat16)
-    return ops.tensor_scatter_update(flat, Tensor(positions.reshape(-1, 1)), values)
-
-
 def _fitted(value: Any, shape: tuple[int, ...], dtype: Any) -> Tensor:
     value = in_dtype(value, dtype)
     while value.ndim > len(shape) and value.shape[0] == 1:
@@ -155,7 +141,7 @@ class _Subscripts:
         # The gradient of MindSpore's slice fails on most steps.
         has_steps = any(getattr(item, "step", 1) != 1 for item in plan.basic)
         if plan.advanced or has_steps or 0 in tensor.shape or not tensor.shape:
-            return _gathered(tensor.reshape(-1), _positions(plan, tensor.shape))
+            return take_positions(tensor, _positions(plan, tensor.shape))
         return tensor[plan.basic].reshape(plan.shape)
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -163,8 +149,7 @@ class _Subscripts:
         positions = _positions(_plan(index, tensor.shape), tensor.shape)
         values = _fitted(value, positions.shape, tensor.dtype)
         if positions.size:
-            flat = _scattered(snapshot(tensor).reshape(-1), positions, values.reshape(-1))
-            write(tensor, flat.reshape(tensor.shape))
+            write(tensor, put_positions(snapshot(tensor), positions, values))
 
 
 def at(container: Any) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 from mindspore import Tensor
 
 from ..core.facts import is_complex, is_double, is_numpy, is_tensor, rare
+from .dtypes import numpy_dtype
 from .promotion import plain, promoted
 
 # MindSpore widens these to suit a 0-d tensor.
@@ -32,7 +33,7 @@ def tensor_operands(input: Any, other: Any) -> list[Tensor]:
     pair = (plain(input), plain(other))
     if not any(isinstance(value, np.ndarray) for value in pair):
         return promoted(pair)
-    dtype = np.result_type(*(ms.dtype_to_nptype(value.dtype) if is_tensor(value) else value.dtype for value in pair))
+    dtype = np.result_type(*(numpy_dtype(value.dtype) if is_tensor(value) else value.dtype for value in pair))
     return promoted([value if is_tensor(value) else Tensor(value.astype(dtype)) for value in pair])
 
 

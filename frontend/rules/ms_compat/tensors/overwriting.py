@@ -8,6 +8,7 @@ from mindspore import Tensor, ops
 
 from ..core.facts import is_tensor, rare
 from ..core.registry import update
+from ..core.writes import new_storage
 from .promotion import in_dtype
 
 
@@ -39,8 +40,8 @@ def cut_off(input: Tensor) -> Tensor:
 @update("Tensor.set_")
 def replaced_by(input: Tensor, source: Tensor | None = None) -> Tensor:
     if source is None:
-        return input.new_zeros(0)
-    return ops.stop_gradient(source)
+        return new_storage(input.new_zeros(0))
+    return new_storage(source)
 
 
 @update("Tensor.apply_")

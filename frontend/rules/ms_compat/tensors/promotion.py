@@ -10,6 +10,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_complex, is_floating, is_sequence, rare
 from ..core.kinds import Alias, DType, Shape
 from ..core.registry import rule
+from .dtypes import numpy_dtype
 
 _BOOL, _INTEGER, _FLOATING, _COMPLEX = range(4)
 # From narrow to wide, in each category.
@@ -94,7 +95,7 @@ def in_dtype(value: Any, dtype: DType) -> Tensor:
     if not isinstance(value, Tensor):
         if dtype == ms.bfloat16:
             return Tensor(float(value), dtype)
-        return Tensor(np.array(value).astype(ms.dtype_to_nptype(dtype)))
+        return Tensor(np.array(value).astype(numpy_dtype(dtype)))
     return value if value.dtype == dtype else value.astype(dtype)
 
 

@@ -113,7 +113,7 @@ def cuda_stream(stream: Any) -> NoEffect:
     return NoEffect()
 
 
-@rule("torch.cuda.Stream", "torch.cuda.streams.Stream")
+@rule("torch.Stream", "torch.cuda.Stream", "torch.cuda.streams.Stream")
 class CudaStream:
     """Converted code runs on one stream, so it is already in order."""
 

@@ -11,12 +11,13 @@ from mindspore import Tensor, mint, ops
 from ..core.facts import is_tensor
 from ..core.kinds import Shape
 from ..core.registry import constant, rule
+from ..tensors.dtypes import numpy_dtype
 
 _DIVERGENCES: dict[tuple[type, type], Callable[[Any, Any], Tensor]] = {}
 
 
 def float_limits(tensor: Tensor) -> Any:
-    return np.finfo(ms.dtype_to_nptype(tensor.dtype))
+    return np.finfo(numpy_dtype(tensor.dtype))
 
 
 def spread_to(tensor: Tensor, shape: Sequence[int]) -> Tensor:

@@ -2,43 +2,34 @@
 
 import functools
 import inspect
-import threading
 from collections.abc import Callable
 from typing import Any
 
 import mindspore as ms
 
+from ..core.grad_state import GRAD_STATE
 from ..core.registry import rule
-
-
-class _State(threading.local):
-    # MindSpore exports a way to turn gradients off, and none to turn them on: for that, this guard is left early.
-    guard: Any = None
-    inference = False
-
-
-_state = _State()
 
 
 @rule("torch.is_grad_enabled", "torch.autograd.is_grad_enabled")
 def is_grad_enabled() -> bool:
-    return _state.guard is None
+    return GRAD_STATE.guard is None
 
 
 @rule("torch.is_inference_mode_enabled")
 def is_inference_mode_enabled() -> bool:
-    return _state.inference
+    return GRAD_STATE.inference
 
 
 def _switch(enabled: bool, inference: bool) -> tuple[bool, bool]:
-    before = is_grad_enabled(), _state.inference
-    if enabled and _state.guard is not None:
-        _state.guard.__exit__(None, None, None)
-        _state.guard = None
-    elif not enabled and _state.guard is None:
-        _state.guard = ms._no_grad()
-        _state.guard.__enter__()
-    _state.inference = inference
+    before = is_grad_enabled(), GRAD_STATE.inference
+    if enabled and GRAD_STATE.guard is not None:
+        GRAD_STATE.guard.__exit__(None, None, None)
+        GRAD_STATE.guard = None
+    elif not enabled and GRAD_STATE.guard is None:
+        GRAD_STATE.guard = ms._no_grad()
+        GRAD_STATE.guard.__enter__()
+    GRAD_STATE.inference = inference
     return before
 
 
@@ -55,7 +46,7 @@ class _Mode:
         self._before: list[tuple[bool, bool]] = []
 
     def __enter__(self) -> None:
-        inference = _state.inference if self._inference is None else self._inference
+        inference = GRAD_STATE.inference if self._inference is None else self._inference
         self._before.append(_switch(self._enabled and not inference, inference))
 
     def __exit__(self, *exception: object) -> None:

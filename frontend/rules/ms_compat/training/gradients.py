@@ -13,6 +13,7 @@ from mindspore import Parameter, Tensor, mint, nn, ops
 from ..core.facts import is_complex, is_floating, is_parameter, is_tensor
 from ..core.kinds import Alias
 from ..core.registry import attribute, rule, setter
+from ..core.writes import copy_of
 from .grad_mode import no_grad, set_grad_enabled
 
 
@@ -110,7 +111,7 @@ def _accumulate(tensor: Tensor, gradient: Tensor, create_graph: bool = False) ->
     held = grad_of(tensor)
     if held is None:
         # Two inputs of a sum are handed one and the same gradient object.
-        set_grad(tensor, gradient.copy() if create_graph else ops.stop_gradient(gradient))
+        set_grad(tensor, copy_of(gradient) if create_graph else ops.stop_gradient(gradient))
     elif create_graph or _is_tracked(held):
         set_grad(tensor, held + gradient)
     else:

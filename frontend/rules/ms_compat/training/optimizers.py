@@ -13,7 +13,7 @@ from mindspore import Tensor, mint, ops
 
 from ..core.facts import is_complex, is_parameter
 from ..core.registry import rule
-from ..core.writes import has_links, write
+from ..core.writes import copy_of, has_links, write
 from .grad_mode import enable_grad, no_grad
 from .gradients import grad_of
 from .optimizer_base import Optimizer
@@ -113,7 +113,7 @@ class SGD(_Elementwise):
         if not (momentum := float(options["momentum"])):
             return gradient, options["lr"]
         if state.get("momentum_buffer") is None:
-            velocity = gradient.copy()
+            velocity = copy_of(gradient)
         else:
             velocity = mint.add(state["momentum_buffer"] * momentum, gradient, alpha=1.0 - options["dampening"])
         state["momentum_buffer"] = velocity

@@ -123,7 +123,8 @@ def _search_heap(wanted: set[_Key]) -> None:
 
 def _enter_owners(objects: list[Any], wanted: set[_Key]) -> None:
     for found in objects:
-        if Tensor not in type(found).__mro__ or found._grad_node is None or not found._is_leaf:
+        # Leaves first: asking for the node of a custom function's old result raises.
+        if Tensor not in type(found).__mro__ or not found._is_leaf or found._grad_node is None:
             continue
         key = _key(found._grad_node)
         if isinstance(found, Parameter):

@@ -2,7 +2,6 @@
 
 import ast
 import operator
-import re
 from typing import Any
 
 import ms_compat
@@ -26,12 +25,6 @@ def _operate(name: str, *operands: Any) -> Any:
         if isinstance(ordered[0], Tensor) and (found := ms_compat.RULES.get(f"Tensor.__{method}__")):
             return found(*ordered)
     return getattr(operator, f"__{name}__")(*operands)
-
-
-def _augment(name: str, target: Any, operand: Any) -> Any:
-    if isinstance(target, Tensor):
-        return ms_compat.write(target, _operate(name, ms_compat.snapshot(target), operand))
-    return ms_compat.augment(target, name, operand)
 
 
 def _call(receiver: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -63,7 +56,7 @@ _SCOPE = {
     "hasattr": ms_compat.has_attribute,
     "setattr": ms_compat.set_attribute,
     "_operate": _operate,
-    "_augment": _augment,
+    "_augment": ms_compat.augment,
     "_call": _call,
     "_attributes": _Attributes,
     "_at": ms_compat.at,
@@ -94,8 +87,6 @@ class _Dispatch(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if _is_super(node.value):
             return ast.Attribute(node.value, "construct" if node.attr == "forward" else node.attr, node.ctx)
-        if re.fullmatch(r"(torch\.)?nn\.modules\.\w+", ast.unparse(node)) and node.attr.islower():
-            return ast.Name("nn", ast.Load())
         if isinstance(node.ctx, ast.Del):
             return self.generic_visit(node)
         return ast.Subscript(_apply("_attributes", self.visit(node.value)), ast.Constant(node.attr), node.ctx)
@@ -130,7 +121,7 @@ class _Dispatch(ast.NodeTransformer):
         if not isinstance(node.target, ast.Name):
             return self.generic_visit(node)
         old = ast.Name(node.target.id, ast.Load())
-        return ast.Assign([node.target], _apply("_augment", OPERATORS[type(node.op)], old, self.visit(node.value)))
+        return ast.Assign([node.target], _apply("_augment", old, OPERATORS[type(node.op)], self.visit(node.value)))
 
 
 def _compiled(tree: ast.AST, mode: str) -> Any:
