@@ -7,6 +7,7 @@ import io
 import math
 import os
 import pathlib
+import pickle
 import subprocess
 
 import mindspore as ms
@@ -153,3 +154,24 @@ def test_downloads_are_checked_and_cached(written, tmp_path, monkeypatch):
     good.unlink()
     assert ms_compat.load_state_dict_from_url(good.as_uri()).shape == (1, 2)
     assert [path.name for path in (tmp_path / "hub/checkpoints").iterdir()] == [good.name]
+
+
+def test_a_download_is_checked_against_its_hash(tmp_path):
+    source, target = tmp_path / "source", tmp_path / "target"
+    source.write_bytes(b"weights")
+    with pytest.raises(RuntimeError):
+        ms_compat.download_url_to_file(source.as_uri(), target, "000000")
+    assert not target.exists()
+    ms_compat.download_url_to_file(source.as_uri(), target, hashlib.sha256(b"weights").hexdigest()[:6])
+    assert target.read_bytes() == b"weights"
+
+
+def test_the_hub_folder_can_be_moved(tmp_path, monkeypatch):
+    monkeypatch.setattr(ms_compat.training.saving, "_hub_dir", None)
+    ms_compat.set_hub_dir(tmp_path)
+    assert ms_compat.get_hub_dir() == str(tmp_path)
+
+
+def test_safe_globals_do_not_widen_what_load_accepts():
+    with ms_compat.safe_globals([os.getcwd]), pytest.raises(RuntimeError, match="runs no code"):
+        ms_compat.load(io.BytesIO(pickle.dumps(os.getcwd)))

@@ -127,3 +127,18 @@ def test_containers_compile():
 
     net = Net()
     assert_close(ms.jit(net)(normal(2, 3)), net(normal(2, 3)))
+
+
+def test_the_classes_behind_weight_and_spectral_norm_apply_themselves():
+    first, second = ms_compat.Linear(4, 5), ms_compat.Linear(4, 5)
+    before = first.weight.asnumpy().copy()
+    norm = ms_compat.WeightNorm.apply(first, "weight", 0)
+    np.testing.assert_allclose(norm.compute_weight(first).asnumpy(), before, rtol=1e-5)
+    spectral = ms_compat.SpectralNorm.apply(second, "weight", 200, 0, 1e-12)
+    assert np.linalg.norm(spectral.compute_weight(second, True).asnumpy(), 2) == pytest.approx(1, abs=0.02)
+
+
+def test_get_a_var_finds_the_first_tensor():
+    tensor = ms.Tensor([1.0])
+    assert ms_compat.get_a_var([1, {"key": (None, tensor)}, ms.Tensor([2.0])]) is tensor
+    assert ms_compat.get_a_var([1, {}]) is None

@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import re
 from pathlib import Path
 
 import ms_compat
@@ -16,6 +17,7 @@ def _mentions(node):
     """A full path where the text gives one, and else the name alone."""
     if isinstance(node, ast.Attribute):
         root, _, rest = ast.unparse(node).partition(".")
+        rest = re.sub(r"\bmodules\.[a-z_]+\.", "", rest)
         is_path = root in _ROOTS and all(part.isidentifier() for part in rest.split("."))
         return [f"{_ROOTS[root]}.{rest}" if is_path else node.attr]
     if type(node) in OPERATORS:

@@ -151,6 +151,13 @@ def test_a_group_of_one_process():
     assert gathered.tolist() == [1, 2]
     with pytest.raises(ValueError, match="only rank 0"):
         ms_compat.distributed_broadcast(gathered, 1)
+    ms_compat.all_gather_into_tensor(gathered, weight(3, 4), group=ms_compat.new_group([0]))
+    objects = [None]
+    ms_compat.all_gather_object(objects, "mine")
+    ms_compat.broadcast_object_list(objects, src=0)
+    ms_compat.barrier(async_op=True).wait()
+    assert (gathered.tolist(), objects, ms_compat.get_backend()) == ([3, 4], ["mine"], "gloo")
+    assert ms_compat.DistributedDataParallel(nn.ReLU())(Tensor([-1.0, 2.0])).tolist() == [0, 2]
     ms_compat.destroy_process_group()
     assert not ms_compat.distributed_is_initialized()
 
@@ -158,3 +165,13 @@ def test_a_group_of_one_process():
 def test_autocast_on_cpu_says_that_it_is_ignored():
     with pytest.warns(UserWarning, match="autocast is ignored"), ms_compat.autocast("cpu"):
         pass
+
+
+def test_an_optimizer_can_require_an_option():
+    class Own(ms_compat.Optimizer):
+        def __init__(self, params: ms_compat.params_type()):
+            super().__init__(params, {"lr": ms_compat.required_option()})
+
+    assert Own([{"params": [weight(1)], "lr": 0.5}]).param_groups[0]["lr"] == 0.5
+    with pytest.raises(ValueError, match="lr"):
+        Own([weight(1)])

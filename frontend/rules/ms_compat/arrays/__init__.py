@@ -10,7 +10,6 @@ from .gathering import *
 from .joining import *
 from .lengths import *
 from .moments import *
-from .nonfinite import *
 from .products import *
 from .reductions import *
 from .repeating import *

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import mindspore as ms
 from mindspore import Tensor, mint, ops
 
-from ..core.facts import is_empty, is_mask, is_tensor, rare, reads
+from ..core.facts import is_empty, is_mask, is_tensor, may_hold_nan, rare, reads
 from ..core.kinds import Indices
 from ..core.registry import rule
 from ..tensors.choosing import maximum, minimum
 from .axes import Dims, as_rows, from_rows, keyword_or, picked_from_rows
-from .nonfinite import may_hold_nan
 
 
 class Extremes(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_sequence, is_tensor, rare, same_dtype
+from ..core.facts import has_empty, is_empty, is_sequence, is_tensor, rare, same_dtype
 from ..core.kinds import View
 from ..core.registry import rule
 from ..core.writes import copy_of
@@ -15,12 +15,8 @@ from .axes import axis_of, keyword_or, slab
 from .shapes import atleast_1d, atleast_2d, atleast_3d
 
 
-def _has_placeholder(tensors: Sequence[Tensor]) -> bool:
-    """PyTorch skips an empty vector, whatever the rank of the rest: code grows a result from one."""
-    return (0,) in [tensor.shape for tensor in tensors]
-
-
 def _cat_mixed(tensors: Sequence[Tensor], dim: int) -> Tensor:
+    """PyTorch skips an empty vector, whatever the rank of the rest: code grows a result from one."""
     tensors = promoted(tensors)
     kept = [tensor for tensor in tensors if tensor.shape != (0,)]
     return ops.cat(kept, dim) if kept else copy_of(tensors[0])
@@ -29,7 +25,7 @@ def _cat_mixed(tensors: Sequence[Tensor], dim: int) -> Tensor:
 @rule("torch.cat", "torch.concat", "torch.concatenate")
 def cat(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
     dim = keyword_or(axis, dim)
-    if rare(not same_dtype(tensors)) or rare(_has_placeholder(tensors)):
+    if rare(not same_dtype(tensors)) or rare(has_empty(tensors)):
         return _cat_mixed(tensors, dim)
     return ops.cat(tensors, dim)
 

@@ -7,12 +7,11 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_floating, rare
+from ..core.facts import is_empty, is_floating, may_hold_infinity, rare
 from ..core.kinds import DType, Floats, Indices, Mask
 from ..core.registry import rule
 from ..tensors.promotion import floating, promoted
 from .axes import Dims, as_rows, axes_of, from_rows, keyword_or, packed
-from .nonfinite import may_hold_infinity
 
 
 def cast_to(input: Tensor, dtype: DType) -> Tensor:

@@ -4,11 +4,10 @@ import math
 
 from mindspore import Tensor, ops
 
-from ..core.facts import rare
+from ..core.facts import may_hold_infinity, rare
 from ..core.kinds import DType, Floats
 from ..core.registry import rule
 from .axes import axis_of, keyword_or
-from .nonfinite import may_hold_infinity
 from .reductions import cast_to
 
 _KERNEL_RANKS = (1, 2, 3, 4, 5, 6, 7)

@@ -7,13 +7,12 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_floating, is_mask, rare
+from ..core.facts import is_empty, is_floating, is_mask, may_hold_nan, rare
 from ..core.kinds import Floats, Indices
 from ..core.registry import rule
 from ..tensors.promotion import in_dtype
 from .axes import as_rows, from_rows, keyword_or, picked, picked_from_rows
 from .gathering import gather
-from .nonfinite import may_hold_nan
 from .shapes import narrow
 
 _LARGEST = {2: 65504.0, 4: float(np.finfo(np.float32).max), 8: float(np.finfo(np.float64).max)}

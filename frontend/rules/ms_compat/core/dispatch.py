@@ -1,6 +1,7 @@
 """Uses whose meaning depends on a type or a name that is only known when the code runs."""
 
 import functools
+import operator
 from typing import Any
 
 from mindspore import Tensor, nn
@@ -68,6 +69,18 @@ def call_method(receiver: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     if isinstance(receiver, Tensor):
         return Unconverted(f"Tensor.{name}")()
     return getattr(receiver, _own_name(receiver, name))(*args, **kwargs)
+
+
+def operate(name: str, *operands: Any) -> Any:
+    """An operator, by its name in the `operator` module: with PyTorch's meaning if an operand is a tensor."""
+    if any([isinstance(operand, Tensor) for operand in operands]):
+        return RULES[f"Tensor.__{name}__"](*operands)
+    return getattr(operator, f"__{name}__")(*operands)
+
+
+def formattable(value: Any) -> Any:
+    """MindSpore's tensors refuse a format such as `.3f`, which PyTorch applies to their one number."""
+    return value.item() if isinstance(value, Tensor) else value
 
 
 def _attribute(receiver: Any, name: str) -> Any:

@@ -105,6 +105,23 @@ def is_empty(tensor: Tensor) -> bool:
     return 0 in tensor.shape
 
 
+def has_empty(tensors: Any) -> bool:
+    """`is_empty` for any of a sequence."""
+    return any([0 in tensor.shape for tensor in tensors])
+
+
+# These two do not look at the data, so a compiled graph gains no branch. Under `rare`, the reason to keep one is that
+# the project names such a value.
+def may_hold_nan(tensor: Tensor) -> bool:
+    """MindSpore's maxima skip a NaN, and its sorts stop at one. PyTorch takes NaN as the extreme."""
+    return is_floating(tensor)
+
+
+def may_hold_infinity(tensor: Tensor) -> bool:
+    """After a row that is all -inf, the CPU's softmax leaves the remaining rows unwritten."""
+    return is_floating(tensor)
+
+
 def same_dtype(*tensors: Any) -> bool:
     """Takes several tensors, or one sequence of them."""
     group = tensors[0] if is_sequence(tensors[0]) else tensors

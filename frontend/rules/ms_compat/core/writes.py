@@ -6,6 +6,7 @@ no storage is shared here: a write replaces the contents of one tensor object, a
 """
 
 import functools
+import inspect
 import operator
 import weakref
 from collections.abc import Callable
@@ -168,11 +169,21 @@ def in_place(compute: Callable[..., Tensor], detached: bool = False) -> Callable
     return writer
 
 
-def augment(target: Any, operation: str, operand: Any) -> Any:
+def as_asked(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The form of `function` that writes to its first argument if it is given a true `inplace`."""
+
+    def chooser(*args: Any, **kwargs: Any) -> Tensor:
+        asked = inspect.signature(function).bind(*args, **kwargs).arguments.get("inplace")
+        return (in_place(function) if asked else function)(*args, **kwargs)
+
+    return chooser
+
+
+def augment(target: Any, operation: str, operand: Any, detached: bool = False) -> Any:
     """An augmented assignment, by its name in the `operator` module. A tensor is written to."""
     if isinstance(target, Tensor):
         compute = RULES.get(f"Tensor.__{operation}__") or getattr(operator, f"__{operation}__")
-        return in_place(compute)(target, operand)
+        return in_place(compute, detached)(target, operand)
     reflected = RULES.get(f"Tensor.__r{operation}__")
     if reflected and is_number(target) and isinstance(operand, Tensor):
         return reflected(operand, target)

@@ -145,20 +145,25 @@ class SpectralNorm(_Recomputed):
                 write(u, _unit(_times(matrix, v), self.eps))
         return _divided_by_sigma(weight, self.dim, u, v)
 
+    @staticmethod
+    def apply(module: nn.Cell, name: str, n_power_iterations: int, dim: int, eps: float) -> "SpectralNorm":
+        norm = SpectralNorm(name, n_power_iterations, dim, eps)
+        weight = _take_weight(module, name)
+        ParameterSlots(module)[f"{name}_orig"] = weight
+        # Until the first call the attribute is the original's data, so that an initializer still reaches it.
+        module.__dict__[name] = weight
+        rows = weight.shape[norm.dim]
+        module.register_buffer(f"{name}_u", _random_unit(rows, weight, eps))
+        module.register_buffer(f"{name}_v", _random_unit(weight.size // rows, weight, eps))
+        module.register_forward_pre_hook(norm)
+        return norm
+
 
 @rule("torch.nn.utils.spectral_norm", "torch.nn.utils.spectral_norm.spectral_norm")
 def spectral_norm(
     module: nn.Cell, name: str = "weight", n_power_iterations: int = 1, eps: float = 1e-12, dim: int | None = None
 ) -> nn.Cell:
-    norm = SpectralNorm(name, n_power_iterations, _spectral_dim(module, dim), eps)
-    weight = _take_weight(module, name)
-    ParameterSlots(module)[f"{name}_orig"] = weight
-    # Until the first call the attribute is the original's data, so that an initializer still reaches it.
-    module.__dict__[name] = weight
-    rows = weight.shape[norm.dim]
-    module.register_buffer(f"{name}_u", _random_unit(rows, weight, eps))
-    module.register_buffer(f"{name}_v", _random_unit(weight.size // rows, weight, eps))
-    module.register_forward_pre_hook(norm)
+    SpectralNorm.apply(module, name, n_power_iterations, _spectral_dim(module, dim), eps)
     return module
 
 
