@@ -1,4 +1,5 @@
 exports_files([
     "LICENSE",
+    "docs/apis.md",
     "pyproject.toml",
 ])

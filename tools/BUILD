@@ -36,3 +36,26 @@ python_test(
         "EXAMPLE": "//examples:classifier/model.py",
     },
 )
+
+cc_binary(
+    name = "api_table",
+    srcs = ["api_table.cc"],
+    deps = [
+        ":command",
+        "//frontend/rules/page:api_page",
+        "//third_party:absl",
+    ],
+)
+
+sh_test(
+    name = "api_table_test",
+    srcs = ["api_table_test.sh"],
+    args = [
+        "$(rootpath :api_table)",
+        "$(rootpath //:docs/apis.md)",
+    ],
+    data = [
+        ":api_table",
+        "//:docs/apis.md",
+    ],
+)

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Usage: api_table_test.sh API_TABLE PAGE
+set -euo pipefail
+
+"$1" | diff "$2" - || {
+  echo "Run: ./bazelw run //tools:api_table >docs/apis.md"
+  exit 1
+}
