@@ -14,7 +14,8 @@ class ContextTest : public testing::Test {
     return from.NewContext(function, {&argument, 1}).value();
   }
   Value Weight(std::string_view key, int64_t size) {
-    return values_.Reference(values_.Tensor(DType::kFloat32, std::vector{values_.Int(size)}), Name(key));
+    return values_.Reference(values_.Tensor(DType::kFloat32, std::vector{values_.Int(size)}),
+                             Name(key));
   }
 
   ValueTable values_;
@@ -53,7 +54,8 @@ TEST_F(ContextTest, FilterWalksUpToAFunction) {
 
 TEST_F(ContextTest, TheSpecializeKeyForgetsWhichWeightButNotItsShape) {
   const auto key = [&](std::string_view weight, int64_t size) {
-    return Call(Call(cache_.root(), outer_, Weight(weight, size)), inner_, values_.Int(0)).SpecializeKey();
+    return Call(Call(cache_.root(), outer_, Weight(weight, size)), inner_, values_.Int(0))
+        .SpecializeKey();
   };
   EXPECT_EQ(key("a", 4), key("b", 4));
   EXPECT_NE(key("a", 4), key("a", 5));

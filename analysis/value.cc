@@ -22,7 +22,9 @@ uint32_t HashOf(ValueKind kind, uint8_t traits, int64_t payload, std::span<const
   return static_cast<uint32_t>(hash >> 16);
 }
 
-int64_t DTypePayload(std::optional<DType> dtype) { return dtype ? static_cast<int>(*dtype) + 1 : 0; }
+int64_t DTypePayload(std::optional<DType> dtype) {
+  return dtype ? static_cast<int>(*dtype) + 1 : 0;
+}
 
 }  // namespace
 
@@ -58,7 +60,8 @@ Value ValueTable::Make(ValueKind kind, uint8_t traits, int64_t payload,
   for (; slots_[slot] != 0; slot = (slot + 1) & mask) {
     const Entry& known = entries_[slots_[slot]];
     if (known.hash == hash && known.kind == kind && known.traits == traits &&
-        known.payload == payload && std::ranges::equal(std::span(known.parts, known.count), parts)) {
+        known.payload == payload &&
+        std::ranges::equal(std::span(known.parts, known.count), parts)) {
       return Value{slots_[slot]};
     }
   }
@@ -67,8 +70,15 @@ Value ValueTable::Make(ValueKind kind, uint8_t traits, int64_t payload,
   Value* stored = Allocate(parts.size() + 1);
   *std::ranges::copy(parts, stored).out = value;
   const bool is_union = kind == ValueKind::kUnion;
-  Entry made{payload, stored, static_cast<uint32_t>(parts.size()), hash, is_union ? 0 : KindsOf(kind),
-             kind,    traits, 0, kind == ValueKind::kReference && payload != 0};
+  Entry made{payload,
+             stored,
+             static_cast<uint32_t>(parts.size()),
+             hash,
+             is_union ? 0 : KindsOf(kind),
+             kind,
+             traits,
+             0,
+             kind == ValueKind::kReference && payload != 0};
   for (const Value part : parts) {
     if (is_union) made.kinds |= kinds(part);
     made.depth = std::max<int>(made.depth, std::min(depth(part) + (is_union ? 0 : 1), 255));
@@ -97,7 +107,8 @@ Value ValueTable::Tuple(std::span<const Value> items) {
 }
 
 Value ValueTable::MakeSequence(const Sequence& sequence) {
-  const auto traits = static_cast<uint8_t>(static_cast<uint8_t>(sequence.type) | (sequence.is_open ? kOpen : 0));
+  const auto traits =
+      static_cast<uint8_t>(static_cast<uint8_t>(sequence.type) | (sequence.is_open ? kOpen : 0));
   return Make(ValueKind::kSequence, traits, sequence.min_length, sequence.items);
 }
 
@@ -131,7 +142,8 @@ Value ValueTable::WithoutKeys(Value value) {
   absl::InlinedVector<Value, 8> plain;
   for (const Value part : parts(value)) plain.push_back(WithoutKeys(part));
   if (kind(value) == ValueKind::kUnion) return JoinAll(plain);
-  return Make(kind(value), traits(value), kind(value) == ValueKind::kReference ? 0 : payload(value), plain);
+  return Make(kind(value), traits(value), kind(value) == ValueKind::kReference ? 0 : payload(value),
+              plain);
 }
 
 }  // namespace sporeport::analysis

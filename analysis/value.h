@@ -21,9 +21,9 @@ enum class Value : uint32_t { kNothing = 0 };
 // A value is a kind, small traits, a payload and parts. Their meaning for each kind:
 enum class ValueKind : uint8_t {
   kNothing,
-  kUnknown,    // payload: a tag of the analysis' own choice
+  kUnknown,  // payload: a tag of the analysis' own choice
   kNone,
-  kBool,       // The four scalars and kDtype: traits has kConstant, and then payload is the value
+  kBool,  // The four scalars and kDtype: traits has kConstant, and then payload is the value
   kInt,
   kFloat,
   kString,
@@ -82,7 +82,9 @@ class ValueTable {
   Value Bool(bool value) { return Make(ValueKind::kBool, kConstant, value ? 1 : 0); }
   Value Int(int64_t value) { return Make(ValueKind::kInt, kConstant, value); }
   Value String(Name text) { return Make(ValueKind::kString, kConstant, text.id()); }
-  Value Symbol(Name name, uint8_t traits = 0) { return Make(ValueKind::kSymbol, traits, name.id()); }
+  Value Symbol(Name name, uint8_t traits = 0) {
+    return Make(ValueKind::kSymbol, traits, name.id());
+  }
   // A tensor of unknown rank, and one with these dimensions.
   Value Tensor(std::optional<DType> dtype, uint8_t traits = 0);
   Value Tensor(std::optional<DType> dtype, std::span<const Value> dimensions);
@@ -95,7 +97,9 @@ class ValueTable {
   ValueKind kind(Value value) const { return entry(value).kind; }
   uint8_t traits(Value value) const { return entry(value).traits; }
   int64_t payload(Value value) const { return entry(value).payload; }
-  std::span<const Value> parts(Value value) const { return {entry(value).parts, entry(value).count}; }
+  std::span<const Value> parts(Value value) const {
+    return {entry(value).parts, entry(value).count};
+  }
   // The payload of a kSymbol, a kReference or a constant kString.
   Name name(Value value) const { return Name::FromId(static_cast<uint32_t>(payload(value))); }
   // The dtype of a tensor, an array, a reference or a constant kDtype, if it is known.

@@ -51,7 +51,8 @@ std::optional<Value> ValueTable::Merge(Value a, Value b) {
     case ValueKind::kDict:
     case ValueKind::kObject:
     case ValueKind::kClosure:
-      if (traits(a) != traits(b) || payload(a) != payload(b) || parts(a).size() != parts(b).size()) {
+      if (traits(a) != traits(b) || payload(a) != payload(b) ||
+          parts(a).size() != parts(b).size()) {
         return std::nullopt;
       }
       break;

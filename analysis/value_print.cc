@@ -32,7 +32,8 @@ std::string ValueTable::ToString(Value value) const {
     case ValueKind::kFloat:
       return is_constant ? absl::StrCat(std::bit_cast<double>(payload(value))) : "float";
     case ValueKind::kString:
-      return is_constant ? absl::StrCat("'", absl::Utf8SafeCEscape(name(value).text()), "'") : "str";
+      return is_constant ? absl::StrCat("'", absl::Utf8SafeCEscape(name(value).text()), "'")
+                         : "str";
     case ValueKind::kDtype:
       return std::string(is_constant ? DTypeName(*dtype(value)) : "dtype");
     case ValueKind::kDevice:
@@ -43,11 +44,12 @@ std::string ValueTable::ToString(Value value) const {
                           dtype(value) ? DTypeName(*dtype(value)) : "?", "[",
                           (traits(value) & kRanked) != 0 ? joined_parts(",") : "...", "]");
     case ValueKind::kReference:
-      return absl::StrCat("ref", name(value).empty() ? "" : " ", name(value), "(", joined_parts(""), ")");
+      return absl::StrCat("ref", name(value).empty() ? "" : " ", name(value), "(", joined_parts(""),
+                          ")");
     case ValueKind::kSequence: {
       const bool is_tuple = sequence(value).type == SequenceType::kTuple;
-      return absl::StrCat(is_tuple ? "(" : "[", joined_parts(", "), sequence(value).is_open ? "..." : "",
-                          is_tuple ? ")" : "]");
+      return absl::StrCat(is_tuple ? "(" : "[", joined_parts(", "),
+                          sequence(value).is_open ? "..." : "", is_tuple ? ")" : "]");
     }
     case ValueKind::kDict:
       return absl::StrCat("{", joined_parts(", "), "}");
@@ -56,7 +58,8 @@ std::string ValueTable::ToString(Value value) const {
     case ValueKind::kClass:
       return absl::StrCat("class#", payload(value));
     case ValueKind::kClosure:
-      return absl::StrCat("closure#", static_cast<uint32_t>(payload(value)), "(", joined_parts(", "), ")");
+      return absl::StrCat("closure#", static_cast<uint32_t>(payload(value)), "(",
+                          joined_parts(", "), ")");
     case ValueKind::kSymbol:
       return std::string(name(value).text());
     case ValueKind::kUnion:

@@ -42,7 +42,8 @@ TEST(ValueTable, KeepsOneCopyOfEachValue) {
 
 TEST(ValueTable, JoinForgetsOnlyWhatDiffers) {
   ValueTable values;
-  EXPECT_EQ(values.ToString(values.Join(Matrix(values, 1, 2), Matrix(values, 3, 2))), "float32[?,2]");
+  EXPECT_EQ(values.ToString(values.Join(Matrix(values, 1, 2), Matrix(values, 3, 2))),
+            "float32[?,2]");
   EXPECT_EQ(values.ToString(values.Join(values.Int(1), values.Int(2))), "int");
   const Value mixed = values.Join(values.Unknown(), values.Tensor(DType::kBool));
   EXPECT_EQ(values.kinds(mixed), KindsOf(ValueKind::kUnknown, ValueKind::kTensor));
@@ -66,8 +67,10 @@ TEST(ValueTable, JoinCommutesAndCoversBothSides) {
     const Value b = RandomValue(values, random, 2);
     const Value joined = values.Join(a, b);
     ASSERT_EQ(joined, values.Join(b, a)) << values.ToString(a) << " and " << values.ToString(b);
-    ASSERT_EQ(values.Join(joined, a), joined) << values.ToString(a) << " in " << values.ToString(joined);
-    ASSERT_EQ(values.Join(joined, b), joined) << values.ToString(b) << " in " << values.ToString(joined);
+    ASSERT_EQ(values.Join(joined, a), joined)
+        << values.ToString(a) << " in " << values.ToString(joined);
+    ASSERT_EQ(values.Join(joined, b), joined)
+        << values.ToString(b) << " in " << values.ToString(joined);
   }
 }
 

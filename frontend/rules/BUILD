@@ -18,3 +18,27 @@ cc_library(
     srcs = ["embedded.cc"],
     hdrs = ["embedded.h"],
 )
+
+cc_library(
+    name = "catalog",
+    srcs = ["catalog.cc"],
+    hdrs = ["catalog.h"],
+    deps = [
+        ":embedded",
+        "//core:name",
+        "//frontend/python:project",
+        "//third_party:absl",
+        "//third_party:glog",
+    ],
+)
+
+cc_library(
+    name = "tables",
+    srcs = ["tables.cc"],
+    hdrs = ["tables.h"],
+    deps = [
+        ":embedded",
+        "//core:name",
+        "//third_party:absl",
+    ],
+)

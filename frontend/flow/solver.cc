@@ -1,0 +1,289 @@
+#include "frontend/flow/solver.h"
+
+#include <algorithm>
+
+#include "absl/strings/strip.h"
+#include "frontend/flow/annotations.h"
+#include "frontend/flow/evaluator.h"
+
+namespace sporeport::flow {
+namespace {
+
+using python::Kind;
+using python::Target;
+using python::Tree;
+
+// A function's further contexts are joined into one.
+constexpr uint32_t kMaxContexts = 10;
+// A deeper call waits in the queue, which bounds the stack.
+constexpr int kMaxCallDepth = 24;
+// Without the cache, calls this deep are still answered from it: else the work is exponential.
+constexpr int kMaxUncachedDepth = 4;
+
+Function::Binding BindingOf(const Tree& tree, NodeId definition) {
+  for (const NodeId decorator : tree.group(definition, 0)) {
+    const std::string_view name = tree[decorator].name.text();
+    if (name == "staticmethod") return Function::Binding::kPlain;
+    if (name == "classmethod") return Function::Binding::kClassMethod;
+    if (name.ends_with("property") || name == "setter") return Function::Binding::kProperty;
+  }
+  return Function::Binding::kMethod;
+}
+
+void AddReader(std::vector<uint32_t>& readers, AnalysisContext reader) {
+  if (!reader.is_root() && (readers.empty() || readers.back() != reader.id()))
+    readers.push_back(reader.id());
+}
+
+}  // namespace
+
+Flow::Flow(const python::Project& project, std::span<const FileId> files, bool use_cache)
+    : project_(project), files_(files.begin(), files.end()), index_(project, files) {
+  for (const FileId file : files) {
+    const size_t size = project.file(file).tree.size();
+    facts_[file] = {std::vector<Value>(size), std::vector<uint8_t>(size)};
+  }
+  Solver(*this, use_cache).Run();
+}
+
+Solver::Solver(Flow& flow, bool use_cache)
+    : flow_(flow), use_cache_(use_cache), contexts_(flow.kinds_), functions_(1) {
+  for (const FileId file : flow.files_) AddFunctions(file);
+}
+
+void Solver::AddFunctions(FileId id) {
+  const python::File& file = project().file(id);
+  // The function that each scope lies in. Top levels are left out: globals need no context.
+  std::vector<FunctionId> around(file.scopes.scopes().size(), FunctionId::kNone);
+  for (python::ScopeId scope = 0; scope < around.size(); ++scope) {
+    const python::Scope& found = file.scopes.scopes()[scope];
+    around[scope] = around[found.parent];
+    if (file.tree.kind(found.node) == Kind::kClassDef) continue;
+    const FunctionId added =
+        contexts_.AddFunction(file.tree[found.node].name, around[found.parent]);
+    if (scope != python::kModuleScope) around[scope] = added;
+    Function& made = functions_.emplace_back();
+    made.site = {id, found.node};
+    made.scope = scope;
+    function_ids_[made.site.Packed()] = added;
+    if (file.tree.kind(found.node) != Kind::kFunctionDef) continue;
+    made.owner = index().ClassAt({id, file.scopes.scopes()[found.parent].node});
+    if (made.owner != kNoClass) made.binding = BindingOf(file.tree, found.node);
+  }
+}
+
+void Solver::Run() {
+  for (const FileId file : flow_.files_) {
+    const FunctionId top = FunctionAt({file, project().file(file).tree.root()});
+    Evaluate(*contexts_.root().NewContext(top, {}));
+  }
+
+  // Constructors go first, so that attributes are known when they are read. What is private is
+  // called from outside only if nothing inside calls it.
+  enum Turn : uint8_t { kConstructors, kPublic, kUncalled, kTurns };
+  const auto turn_of = [&](FunctionId id) {
+    const std::string_view name = contexts_.name(id).text();
+    if (name == "__init__") return kConstructors;
+    const bool is_local =
+        contexts_.enclosing(id) != FunctionId::kNone && function(id).owner == kNoClass;
+    return name.empty() || is_local || (name.starts_with('_') && !name.ends_with("__")) ? kUncalled
+                                                                                        : kPublic;
+  };
+  std::array<size_t, kTurns> done{};
+  while (done[kUncalled] < defined_.size() || !queue_.empty()) {
+    for (const Turn turn : {kConstructors, kPublic, kUncalled}) {
+      for (const size_t end = turn == kConstructors ? defined_.size() : done[turn - 1];
+           done[turn] < end; ++done[turn]) {
+        const FunctionId id = FunctionOf(kinds(), defined_[done[turn]]);
+        if (turn_of(id) == turn && (turn != kUncalled || function(id).contexts == 0))
+          CallFromOutside(defined_[done[turn]]);
+      }
+      Drain();
+      while (turn != kConstructors && FillEmptyCells()) Drain();
+    }
+  }
+  flow_.stats_.contexts = contexts_.size() - 1;
+}
+
+void Solver::CallFromOutside(Value closure) {
+  const Function& callee = function(FunctionOf(kinds(), closure));
+  const Tree& tree = project().file(callee.site.file).tree;
+  const bool is_forward =
+      callee.owner != kNoClass && tree[callee.site.node].name.text().starts_with("forward");
+  std::vector<Value> arguments;
+  for (const NodeId parameter : ParametersOf(tree, callee.site.node)) {
+    if (arguments.empty() && callee.binding != Function::Binding::kPlain &&
+        tree[parameter].op != python::Op::kVarPositional) {
+      const bool takes_class = callee.binding == Function::Binding::kClassMethod;
+      arguments.push_back(
+          kinds().Make(takes_class ? ValueKind::kClass : ValueKind::kObject, 0, callee.owner));
+      continue;
+    }
+    const Value preset = facts(callee.site.file).values[tree.child(parameter, 1)];
+    Value value = DeclaredValue(*this, {callee.site.file, tree.child(parameter, 0)});
+    if (value == Value::kNothing && tree[parameter].name == "device") value = kinds().device;
+    if (value == Value::kNothing) {
+      value = is_forward && (preset == Value::kNothing || preset == kinds().none) ? kinds().data
+                                                                                  : kinds().outside;
+    }
+    if (tree[parameter].op == python::Op::kVarPositional)
+      value = kinds().Repeated(SequenceType::kTuple, value);
+    if (tree[parameter].op == python::Op::kVarKeyword) value = kinds().DictOf(value);
+    arguments.push_back(kinds().Join(value, preset));
+  }
+  Call(closure, arguments, contexts_.root());
+}
+
+Value Solver::Define(FunctionId id, AnalysisContext context) {
+  // A method of a local class may be found where the context that made the class is not at hand.
+  const std::optional<AnalysisContext> outer = context.Filter(contexts_.enclosing(id));
+  if (!outer) return kinds().lost;
+  const int64_t payload = static_cast<int64_t>(outer->id()) << 32 | static_cast<uint32_t>(id);
+  const Value closure = kinds().Make(ValueKind::kClosure, 0, payload);
+  if (is_defined_.insert(closure).second) defined_.push_back(closure);
+  return closure;
+}
+
+Solver::Work& Solver::WorkOf(uint32_t context) {
+  if (context >= work_.size()) work_.resize(context + 1);
+  return work_[context];
+}
+
+const Summary& Solver::Call(Value closure, std::span<const Value> arguments,
+                            AnalysisContext caller) {
+  const FunctionId id = FunctionOf(kinds(), closure);
+  const AnalysisContext outer =
+      contexts_.context(static_cast<uint32_t>(kinds().payload(closure) >> 32));
+  AnalysisContext context = *outer.NewContext(id, arguments);
+  Function& callee = functions_[static_cast<uint32_t>(id)];
+  if (!WorkOf(context.id()).is_known && ++callee.contexts > kMaxContexts) {
+    callee.widest.resize(arguments.size());
+    for (size_t i = 0; i < arguments.size(); ++i)
+      callee.widest[i] = kinds().Join(callee.widest[i], arguments[i]);
+    context = *outer.NewContext(id, callee.widest);
+  }
+
+  Work& work = WorkOf(context.id());
+  const bool is_cached = work.is_known && (use_cache_ || call_depth_ >= kMaxUncachedDepth);
+  work.is_known = true;
+  if (is_cached || work.is_active) {
+    ++flow_.stats_.hits;
+  } else if (call_depth_ < kMaxCallDepth) {
+    Evaluate(context);
+  } else {
+    Enqueue(context.id());
+  }
+  AddReader(work.readers, caller);
+  return work.summary;
+}
+
+void Solver::Evaluate(AnalysisContext context) {
+  ++flow_.stats_.misses;
+  Work& work = WorkOf(context.id());
+  work.is_active = true;
+  ++call_depth_;
+  const Summary found = Evaluator(*this, context).Run();
+  --call_depth_;
+  work.is_active = false;
+
+  const Value before = work.summary.result;
+  work.summary.result = kinds().Join(before, found.result);
+  if (work.summary.effects.Add(found.effects) || work.summary.result != before) Wake(work.readers);
+}
+
+void Solver::Enqueue(uint32_t context) {
+  if (!std::exchange(WorkOf(context).is_queued, true)) queue_.push_back(context);
+}
+
+void Solver::Wake(std::vector<uint32_t>& readers) {
+  for (const uint32_t reader : readers) Enqueue(reader);
+  readers.clear();
+}
+
+void Solver::Drain() {
+  while (!queue_.empty()) {
+    const uint32_t context = queue_.front();
+    queue_.pop_front();
+    WorkOf(context).is_queued = false;
+    Evaluate(contexts_.context(context));
+  }
+}
+
+bool Solver::FillEmptyCells() {
+  for (Cell& cell : cells_) {
+    if (!cell.must_hold || cell.value != Value::kNothing) continue;
+    cell.value = kinds().lost;
+    Wake(cell.readers);
+  }
+  return !queue_.empty();
+}
+
+Value Solver::Read(CellKey key, AnalysisContext reader, bool must_hold) {
+  const auto [entry, is_new] = cell_ids_.try_emplace(key, cells_.size());
+  Cell& cell = is_new ? cells_.emplace_back() : cells_[entry->second];
+  cell.must_hold |= must_hold;
+  AddReader(cell.readers, reader);
+  return cell.value;
+}
+
+void Solver::Store(CellKey key, Value value) {
+  const auto [entry, is_new] = cell_ids_.try_emplace(key, cells_.size());
+  Cell& cell = is_new ? cells_.emplace_back() : cells_[entry->second];
+  const Value joined = kinds().Join(cell.value, value);
+  if (joined == cell.value) return;
+  cell.value = joined;
+  Wake(cell.readers);
+}
+
+Value Solver::ValueOf(const Target& target, AnalysisContext reader) {
+  switch (target.type) {
+    case Target::Type::kVariable:
+      return Read(CellKey::Static(target.file, target.symbol), reader);
+    case Target::Type::kModule:
+      return kinds().Make(ValueKind::kSymbol, kProjectModule,
+                          static_cast<int64_t>(target.file) << 32 | target.path.id());
+    case Target::Type::kExternal:
+      return ValueOfExternal(target.path);
+    case Target::Type::kBuiltin:
+      return kinds().Symbol(target.path, kBuiltinName);
+    case Target::Type::kNothing:
+      break;
+  }
+  return kinds().lost;
+}
+
+Value Solver::MemberOfSymbol(Value symbol, Name name, AnalysisContext reader) {
+  if (kinds().traits(symbol) == kBuiltinName) return kinds().lost;
+  Target owner;
+  owner.type =
+      kinds().traits(symbol) == kProjectModule ? Target::Type::kModule : Target::Type::kExternal;
+  owner.file = static_cast<FileId>(kinds().payload(symbol) >> 32);
+  owner.path = kinds().name(symbol);
+  return ValueOf(project().Member(owner, name), reader);
+}
+
+Value Solver::ValueOfExternal(Name path) {
+  Value& known = externals_[path];
+  if (known != Value::kNothing) return known;
+  known = kinds().Symbol(path, kExternalName);
+  std::string_view text = path.text();
+  if (absl::ConsumePrefix(&text, "math.") || absl::ConsumePrefix(&text, "numpy.")) {
+    if (text == "pi" || text == "e" || text == "inf" || text == "nan") known = kinds().real;
+    if (text == "newaxis") known = kinds().none;
+  } else if (const rules::Api* api = ApiOf(known); api != nullptr && api->callable() == nullptr) {
+    const Value constant = api->constant == nullptr ? kinds().lost : ConstantValue(kinds(), *api);
+    if (constant != kinds().lost) known = constant;
+  }
+  return known;
+}
+
+const rules::Api* Solver::ApiOf(Value symbol) {
+  const auto [entry, is_new] = apis_.try_emplace(symbol, nullptr);
+  if (is_new && kinds().traits(symbol) == kExternalName &&
+      rules::IsTorchPath(kinds().name(symbol))) {
+    entry->second = rules::Catalog::Get().Find(kinds().name(symbol));
+  }
+  return entry->second;
+}
+
+}  // namespace sporeport::flow

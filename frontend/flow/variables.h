@@ -1,0 +1,148 @@
+#ifndef SPOREPORT_FRONTEND_FLOW_VARIABLES_H_
+#define SPOREPORT_FRONTEND_FLOW_VARIABLES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "frontend/flow/index.h"
+#include "frontend/flow/kinds.h"
+
+namespace sporeport::flow {
+
+// What the analysis found out about a node, as bits.
+enum Mark : uint8_t {
+  // An in-place write, or the making of a layer that writes, which something other than its target
+  // can see.
+  kSeen = 1 << 0,
+  // A view, or a write, that takes part in a write seen through another view.
+  kLinked = 1 << 1,
+  // A call or an augmented assignment that may write to a tensor.
+  kWrite = 1 << 2,
+  // A subscript of a tensor that an in-place statement writes to, as in `x[0].zero_()`.
+  kItemWrite = 1 << 3,
+  // A subscript that copies.
+  kCopy = 1 << 4,
+};
+
+// What else holds the storage of a value. `same` and `view` are sets of variables.
+struct Alias {
+  static constexpr uint64_t kHeap = 1;  // Attributes and globals, as one variable.
+
+  uint64_t same = 0;   // Those that may be, or contain, the same tensor.
+  uint64_t view = 0;   // Those that may hold another view of it.
+  uint64_t steps = 0;  // The expressions by which it became a view.
+
+  Alias& operator|=(const Alias& other) {
+    same |= other.same;
+    view |= other.view;
+    steps |= other.steps;
+    return *this;
+  }
+  uint64_t holders() const { return same | view; }
+  friend bool operator==(const Alias&, const Alias&) = default;
+};
+
+// In-place writes that nothing has been seen to observe so far.
+struct Writes {
+  std::vector<Site> sites;
+  std::vector<Site> views;  // The views that lie between the writes and the tensor in question.
+  bool is_through_view = false;
+
+  // Returns whether anything was added.
+  bool Add(const Writes& other);
+};
+
+// How a call treats the tensors that it is given. Arguments are bits, by their place.
+struct Effects {
+  static constexpr size_t kMaxArguments = 12;
+
+  uint32_t returns_same = 0;
+  uint32_t returns_view = 0;
+  uint32_t keeps = 0;  // Stored where they outlive the call.
+  Alias returns_heap;
+  std::vector<Site> result_views;
+  std::vector<Writes> writes;  // By argument; may be shorter.
+
+  bool Add(const Effects& other);
+};
+
+// The local variables of one function while it is analysed: their kinds, and which of them share
+// storage. A write does not ask who is alive. It leaves its target's aliases stale, and counts as
+// seen when one of them is read.
+class Variables {
+ public:
+  struct Variable {
+    Value value = Value::kNothing;
+    Alias alias;
+    uint64_t stale_same = 0;  // Sets of writes.
+    uint64_t stale_view = 0;
+
+    friend bool operator==(const Variable&, const Variable&) = default;
+  };
+  // The variables at one point. Empty where the point cannot be reached.
+  using State = std::vector<Variable>;
+  using Marker = absl::FunctionRef<void(Site, uint8_t marks)>;
+  static constexpr uint32_t kNoSlot = UINT32_MAX;
+
+  // The arguments go into the first slots.
+  Variables(Kinds& kinds, Marker mark, size_t slots, std::span<const Value> arguments);
+
+  State& state() { return state_; }
+  void Merge(const State& other) { MergeInto(state_, other); }
+  void MergeInto(State& state, const State& other);
+
+  Value& value(uint32_t slot) { return state_[slot].value; }
+  Alias AliasOf(uint32_t slot) const;
+  void Bind(uint32_t slot, Value value, Alias alias);
+  // The container in `slot`, or with kNoSlot the heap, now holds a value.
+  void Hold(uint32_t slot, const Alias& alias);
+
+  // A view of `base`, made by the given expressions.
+  Alias ViewOf(const Alias& base, std::span<const Site> steps);
+  // A copy that MindSpore would keep tied to its source, made by this expression.
+  Alias TiedCopy(Site step);
+  // An item of `target` is assigned to, which MindSpore would pass on to the source of a tied copy.
+  void Untie(const Alias& target);
+
+  // Records writes to `target`. The variable in `rebound`, if any, gets the new value in any case.
+  void Write(const Writes& writes, const Alias& target, uint32_t rebound = kNoSlot);
+  bool IsStale(uint32_t slot) const {
+    return (state_[slot].stale_same | state_[slot].stale_view) != 0;
+  }
+  size_t write_count() const { return events_.size(); }
+  void Read(uint32_t slot);
+  // Whether the caller may hold the tensor too.
+  bool MayBeCallers(const Alias& alias) const;
+  // Reads the variable that a value was just taken from, once more.
+  void ReadAgain(const Alias& alias);
+  // Adds what the callers can see when the function returns `result` here.
+  void Leave(const Alias& result, Effects& effects);
+
+ private:
+  struct Event {
+    Writes writes;
+    uint64_t steps = 0;
+  };
+
+  uint64_t BitOf(uint32_t slot);
+  template <typename Visit>
+  void ForEachSlot(uint64_t variables, Visit visit);
+  void Observe(const Event& event, bool is_through_view, uint64_t steps);
+  uint64_t StepBit(std::span<const Site> sites);
+  std::vector<Site> SitesOf(uint64_t steps) const;
+
+  Kinds& kinds_;
+  Marker mark_;
+  State state_;
+  size_t first_ghost_;  // The slots from here on stand for the caller's own references.
+  std::vector<uint64_t> bits_;
+  std::vector<uint32_t> slot_of_bit_;
+  std::vector<Event> events_;
+  std::vector<std::vector<Site>> steps_;
+  uint64_t tied_steps_ = 0;
+};
+
+}  // namespace sporeport::flow
+
+#endif  // SPOREPORT_FRONTEND_FLOW_VARIABLES_H_

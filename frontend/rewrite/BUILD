@@ -1,0 +1,157 @@
+cc_library(
+    name = "code",
+    srcs = ["code.cc"],
+    hdrs = [
+        "code.h",
+        "operators.h",
+    ],
+    deps = [
+        "//frontend/python:ast",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "conversion",
+    hdrs = ["conversion.h"],
+    visibility = [
+        "//benchmarks:__pkg__",
+        "//frontend:__subpackages__",
+        "//tools:__pkg__",
+    ],
+    deps = ["//core:source"],
+)
+
+cc_library(
+    name = "file_rewriter",
+    srcs = [
+        "calls.cc",
+        "classes.cc",
+        "expressions.cc",
+        "file_rewriter.cc",
+        "imports.cc",
+        "references.cc",
+        "writes.cc",
+    ],
+    hdrs = ["file_rewriter.h"],
+    deps = [
+        ":code",
+        ":conversion",
+        ":import_names",
+        ":printer",
+        ":purity",
+        ":specializer",
+        ":survey",
+        ":term",
+        "//frontend/flow",
+        "//frontend/flow:members",
+        "//frontend/flow:syntax",
+        "//frontend/rules:tables",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "import_names",
+    srcs = ["import_names.cc"],
+    hdrs = ["import_names.h"],
+    deps = [
+        "//frontend/python:project",
+        "//frontend/rules:catalog",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "printer",
+    srcs = ["printer.cc"],
+    hdrs = ["printer.h"],
+    deps = [
+        ":import_names",
+        ":term",
+        "//frontend/rules:tables",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "purity",
+    srcs = ["purity.cc"],
+    hdrs = ["purity.h"],
+    deps = [
+        ":term",
+        "//frontend/rules:catalog",
+    ],
+)
+
+cc_library(
+    name = "rewrite",
+    srcs = ["rewrite.cc"],
+    hdrs = ["rewrite.h"],
+    visibility = [
+        "//benchmarks:__pkg__",
+        "//frontend:__subpackages__",
+        "//tools:__pkg__",
+    ],
+    deps = [
+        ":conversion",
+        ":file_rewriter",
+        ":survey",
+        "//analysis:cache_stats",
+        "//core:parallel",
+        "//frontend/flow",
+        "//frontend/python:parser",
+        "//frontend/python:project",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "specializer",
+    srcs = [
+        "questions.cc",
+        "specializer.cc",
+        "specializer_expressions.cc",
+    ],
+    hdrs = [
+        "questions.h",
+        "specializer.h",
+    ],
+    # GCC takes the unused places of an InlinedVector for uninitialized reads.
+    copts = [
+        "-Wno-maybe-uninitialized",
+        "-Wno-uninitialized",
+    ],
+    deps = [
+        ":import_names",
+        ":survey",
+        ":term",
+        "//frontend/flow",
+    ],
+)
+
+cc_library(
+    name = "survey",
+    srcs = ["survey.cc"],
+    hdrs = ["survey.h"],
+    deps = [
+        "//frontend/flow",
+        "//frontend/flow:syntax",
+        "//frontend/rules:tables",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "term",
+    srcs = ["constants.cc"],
+    hdrs = [
+        "constants.h",
+        "term.h",
+    ],
+    deps = [
+        ":code",
+        "//frontend/flow:kinds",
+        "//third_party:absl",
+    ],
+)

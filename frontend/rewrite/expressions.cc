@@ -1,0 +1,254 @@
+// Expressions in general, operators, subscripts and f-strings.
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "frontend/flow/syntax.h"
+#include "frontend/rewrite/constants.h"
+#include "frontend/rewrite/file_rewriter.h"
+#include "frontend/rewrite/operators.h"
+
+namespace sporeport::rewrite {
+namespace {
+
+using analysis::KindsOf;
+using analysis::ValueKind;
+using python::Kind;
+using python::kNoNode;
+using python::Op;
+
+}  // namespace
+
+FileRewriter::Rewritten FileRewriter::Rewrite(NodeId node) {
+  const Kind kind = tree_.kind(node);
+  if (tree_[node].child_count == 0 && kind != Kind::kName) return std::nullopt;
+  if (const auto known = rewritten_.find(node); known != rewritten_.end()) return known->second;
+  const bool is_linked_view = HasMark(node, flow::kLinked) && !HasMark(node, flow::kSeen) &&
+                              !tree_[node].Has(python::kStore);
+  Rewritten code = is_linked_view ? RewriteLinkedView(node) : RewriteAnew(node);
+  if (code) rewritten_.emplace(node, *code);
+  return code;
+}
+
+FileRewriter::Rewritten FileRewriter::RewriteAnew(NodeId node) {
+  switch (tree_.kind(node)) {
+    case Kind::kName: {
+      if (const std::optional<Reference> reference = ReferenceAt(node)) {
+        Code code = RewriteReference(node, *reference);
+        return code.text == tree_.text(node) ? Rewritten() : code;
+      }
+      // A member of a module, in the body of its class.
+      const Name renamed = survey_.OnCell(tree_[node].name);
+      if (renamed == tree_[node].name) return std::nullopt;
+      const flow::ClassId owner = index_.ClassAt(
+          {file_, scopes_.scopes()[scopes_.symbols()[scopes_.SymbolOf(node)].scope].node});
+      return owner != flow::kNoClass && (index_[owner].is_module || index_[owner].is_mixin)
+                 ? Code{std::string(renamed.text())}
+                 : Rewritten();
+    }
+    case Kind::kAttribute:
+      return RewriteAttribute(node);
+    case Kind::kCall:
+      return RewriteCall(node);
+    case Kind::kBinOp:
+    case Kind::kUnaryOp:
+    case Kind::kCompare:
+      return RewriteOperator(node);
+    case Kind::kSubscript:
+      return RewriteSubscript(node);
+    case Kind::kField:
+      return RewriteField(node);
+    default:
+      return Splice(node);
+  }
+}
+
+Code FileRewriter::CodeOf(NodeId node) {
+  if (Rewritten code = Rewrite(node)) return *std::move(code);
+  return {std::string(tree_.text(node)), PrecedenceOf(tree_, node)};
+}
+
+Code FileRewriter::CodeOf(const Actual& actual, NodeId node) {
+  if (actual.code) return *actual.code;
+  if (!actual.is_made_plain || !kinds_.MayHoldNumpyScalar(ValueOf(node))) return CodeOf(node);
+  return {absl::StrCat(Compat("plain"), "(", CodeOf(node).AsArgument(), ")")};
+}
+
+FileRewriter::Rewritten FileRewriter::Splice(NodeId node, absl::InlinedVector<Edit, 2> edits,
+                                             NodeId skipped) {
+  for (const NodeId child : tree_.children(node)) {
+    const Rewritten code = child == skipped ? std::nullopt : Rewrite(child);
+    if (code)
+      edits.push_back({tree_[child].begin, tree_[child].end, code->At(PrecedenceAt(tree_, child))});
+  }
+  if (edits.empty()) return std::nullopt;
+  std::ranges::sort(edits, {}, &Edit::begin);
+  Code code{"", PrecedenceOf(tree_, node)};
+  uint32_t done = tree_[node].begin;
+  for (const Edit& edit : edits) {
+    absl::StrAppend(&code.text, source_.text().substr(done, edit.begin - done), edit.text);
+    done = edit.end;
+  }
+  code.text += source_.text().substr(done, tree_[node].end - done);
+  return code;
+}
+
+FileRewriter::Rewritten FileRewriter::RewriteField(NodeId field) {
+  const NodeId value = tree_.child(field, 0);
+  const NodeId format = tree_.child(field, 1);
+  // Before Python 3.12, a field cannot hold the quote that is around it.
+  NodeId string = field;
+  while (tree_.kind(string) == Kind::kField || tree_.kind(string) == Kind::kFormatSpec)
+    string = tree_.parent(string);
+  const char outer = tree_.text(string).back();
+  const char usual = std::exchange(quote_, outer == '"' ? '\'' : '"');
+  Rewritten code = Rewrite(value);
+  // MindSpore's tensors refuse a format, where PyTorch's format their one number.
+  if (format != kNoNode && !tree_[field].Has(python::kConverted) &&
+      kinds_.SeemsTensor(ValueOf(value))) {
+    const bool is_sure = kinds_.IsOnly(ValueOf(value), flow::kTensorKinds);
+    code =
+        Code{is_sure ? CodeOf(value).AsReceiver() + ".item()"
+                     : absl::StrCat(Compat("formattable"), "(", CodeOf(value).AsArgument(), ")")};
+    Record(value, is_sure ? Finding::Outcome::kNative : Finding::Outcome::kCompat,
+           "Tensor.__format__", is_sure ? ".item" : "ms_compat.formattable");
+  }
+  quote_ = usual;
+  if (!code) return Splice(field, {}, value);
+
+  const std::string text =
+      code->At(tree_[value].Has(python::kParenthesized) ? Precedence::kBare : Precedence::kChoice);
+  if (!tree_[field].Has(python::kDebugField))
+    return Splice(field, {{tree_[value].begin, tree_[value].end, text}}, value);
+  // `{x=}` prints its own text, which must stay the original's.
+  const uint32_t label_end =
+      source_.text().find_first_not_of(" \t", source_.text().find('=', tree_[value].end) + 1);
+  const std::string_view label =
+      source_.text().substr(tree_[field].begin + 1, label_end - tree_[field].begin - 1);
+  const bool is_repr = format == kNoNode && !tree_[field].Has(python::kConverted);
+  return Splice(field,
+                {{tree_[field].begin, label_end,
+                  absl::StrCat(absl::StrReplaceAll(label, {{"{", "{{"}, {"}", "}}"}}), "{",
+                               code->At(Precedence::kChoice), is_repr ? "!r" : "")}},
+                value);
+}
+
+bool FileRewriter::NeedsOperatorRule(Op op, Value left, Value right) const {
+  if (!kinds_.SeemsTensor(left) && !kinds_.SeemsTensor(right)) return false;
+  if (op == Op::kLShift || op == Op::kRShift || kinds_.MayBe(left, KindsOf(ValueKind::kArray)) ||
+      kinds_.MayBe(right, KindsOf(ValueKind::kArray)))
+    return true;
+  return ((kinds_.DTypesOf(left) | kinds_.DTypesOf(right)) &
+          (flow::kBools | flow::kIntegers | flow::kDoubles | flow::kComplexes)) != 0;
+}
+
+FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
+  const std::span<const NodeId> children = tree_.children(node);
+  const bool is_comparison = tree_.kind(node) == Kind::kCompare;
+  const Op op = tree_[is_comparison ? children[1] : node].op;
+  const NodeId right = is_comparison ? tree_.child(children[1], 0) : children.back();
+  if (children.size() > 2 || OperatorName(op).empty() ||
+      !NeedsOperatorRule(op, ValueOf(children[0]), ValueOf(right)))
+    return Splice(node);
+  const rules::Api* api = catalog_.TensorMember(Name(absl::StrCat("__", OperatorName(op), "__")));
+  if (api == nullptr) return Splice(node);
+
+  Actuals actuals = {{.node = children[0]}};
+  if (children.size() == 2) actuals.push_back({.node = right});
+  for (Actual& actual : actuals) actual.is_made_plain = ValueOf(actual.node) == kinds_.numpy_scalar;
+  std::optional<Spelling> spelling = SpellInPlace(node, *api->rule, actuals);
+  const bool has_tensor = std::ranges::any_of(actuals, [&](const Actual& actual) {
+    return kinds_.IsOnly(ValueOf(actual.node), flow::kTensorKinds);
+  });
+  if (!spelling && has_tensor)
+    spelling = Spelling{CallWith(Compat(api->rule->name.text()), kNoNode, actuals), ""};
+  if (!spelling) {
+    actuals.insert(actuals.begin(), {.code = Code{Quoted(OperatorName(op))}});
+    Record(node, Finding::Outcome::kCompat, api->name.text(), "ms_compat.operate");
+    return CallWith(Compat("operate"), kNoNode, actuals);
+  }
+  RecordSpelling(node, *api, *api->rule, *spelling);
+  return spelling->code;
+}
+
+bool FileRewriter::NeedsExactIndexing(NodeId subscript) const {
+  const bool is_store = tree_[subscript].Has(python::kStore);
+  const std::span<const NodeId> items = flow::IndexItems(tree_, subscript);
+  const auto is_numpy = [&](NodeId node) {
+    return kinds_.MayBe(ValueOf(node), KindsOf(ValueKind::kArray)) ||
+           kinds_.MayHoldNumpyScalar(ValueOf(node));
+  };
+  // Integers and advanced indices, with something else between them, order the result's axes
+  // differently in the two frameworks.
+  int groups = 0;
+  bool is_in_group = false;
+  bool has_advanced = false;
+  bool has_integer = false;
+  bool has_new_axis = false;
+  int steps = 0;
+  for (const NodeId item : items) {
+    const Value value = ValueOf(item);
+    const Kind kind = tree_.kind(item);
+    if (kind == Kind::kSlice) {
+      if (std::ranges::any_of(tree_.children(item), is_numpy)) return true;
+      steps += tree_.child(item, 2) != kNoNode &&
+                       (item != items.back() ||
+                        items.size() > 2 + (tree_.kind(items[0]) == Kind::kEllipsis))
+                   ? 1
+                   : 0;
+    }
+    const bool is_basic = kind == Kind::kSlice || kind == Kind::kEllipsis || kind == Kind::kNone;
+    groups += !is_basic && !is_in_group ? 1 : 0;
+    is_in_group = !is_basic;
+    has_new_axis |= kind == Kind::kNone;
+    if (is_basic) continue;
+    const bool is_sequence = kinds_.MayBe(value, KindsOf(ValueKind::kSequence));
+    const bool is_odd_sequence = std::ranges::any_of(kinds_.alternatives(value), [&](Value one) {
+      if (kinds_.kind(one) != ValueKind::kSequence) return false;
+      const analysis::Sequence sequence = kinds_.sequence(one);
+      return sequence.type == analysis::SequenceType::kIterable ||
+             std::ranges::any_of(sequence.items, [&](Value part) {
+               return !kinds_.IsOnly(part, KindsOf(ValueKind::kInt, ValueKind::kUnknown));
+             });
+    });
+    if (is_numpy(item) || is_odd_sequence ||
+        (kinds_.SeemsTensor(value) && survey_.Reads(Name("byte"))) ||
+        (is_store && (kinds_.DTypesOf(value) & flow::kPerhapsEmpty) != 0)) {
+      return true;
+    }
+    has_advanced |= is_sequence || kinds_.SeemsTensor(value);
+    has_integer |= !is_sequence && !kinds_.IsOnly(value, flow::kTensorKinds);
+  }
+  return (steps > 0 && !is_store) ||
+         (has_advanced && ((has_integer && groups > 1) || (is_store && has_new_axis)));
+}
+
+FileRewriter::Rewritten FileRewriter::RewriteSubscript(NodeId node) {
+  NodeId base = tree_.child(node, 0);
+  const Value value = ValueOf(base);
+  const bool is_store = tree_[node].Has(python::kStore) || HasMark(node, flow::kItemWrite);
+  // An assignment through `.data` is meant for the tensor itself.
+  const bool is_detached =
+      is_store && flow::WithoutDetach(tree_, base) != base && kinds_.SeemsTensor(value);
+  const bool may_be_tensor =
+      kinds_.SeemsTensor(value) || (kinds_.MayBe(value, KindsOf(ValueKind::kUnknown)) &&
+                                    kinds_.SeemsTensor(ValueOf(tree_.child(node, 1))));
+  const bool is_linked = HasMark(node, flow::kLinked);
+  if (tree_[node].Has(python::kDel) ||
+      !(is_linked || is_detached || (may_be_tensor && NeedsExactIndexing(node))))
+    return Splice(node);
+  if (is_store && tree_.kind(base) == Kind::kSubscript &&
+      kinds_.SeemsTensor(ValueOf(tree_.child(base, 0))) && !HasMark(base, flow::kLinked)) {
+    rewritten_.emplace(base, RewriteLinkedView(base));
+  }
+
+  Record(node, Finding::Outcome::kCompat, is_store ? "Tensor.__setitem__" : "Tensor.__getitem__",
+         "ms_compat.at");
+  const std::string text =
+      absl::StrCat(Compat("at"), "(",
+                   CodeOf(is_detached ? flow::WithoutDetach(tree_, base) : base).AsArgument(), ")");
+  return Splice(node, {{tree_[base].begin, tree_[base].end, text}}, base);
+}
+
+}  // namespace sporeport::rewrite

@@ -1,0 +1,196 @@
+// The walk over statements, findings, and applying the edits.
+
+#include "frontend/rewrite/file_rewriter.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "frontend/rewrite/constants.h"
+
+namespace sporeport::rewrite {
+namespace {
+
+using python::Kind;
+using python::kNoNode;
+
+bool IsStatement(Kind kind) { return kind >= Kind::kFunctionDef && kind <= Kind::kContinue; }
+bool IsExpression(Kind kind) { return kind >= Kind::kBoolOp && kind <= Kind::kEllipsis; }
+
+// The quote that most of the file's strings use.
+char UsualQuote(const python::Tree& tree) {
+  int singles = 0;
+  for (NodeId node = 1; node < tree.size(); ++node) {
+    if (tree.kind(node) == Kind::kString && !tree.text(node).ends_with(R"(""")"))
+      singles += tree.text(node).back() == '\'' ? 1 : -1;
+  }
+  return singles > 0 ? '\'' : '"';
+}
+
+}  // namespace
+
+FileRewriter::FileRewriter(const flow::Flow& flow, const Survey& survey, python::FileId file)
+    : flow_(flow),
+      kinds_(flow.kinds()),
+      index_(flow.index()),
+      survey_(survey),
+      catalog_(rules::Catalog::Get()),
+      file_(file),
+      source_(*flow.project().file(file).source),
+      tree_(flow.project().file(file).tree),
+      scopes_(flow.project().file(file).scopes),
+      facts_(flow.facts(file)),
+      names_(flow.project(), file),
+      quote_(UsualQuote(tree_)) {}
+
+Conversion FileRewriter::Run() {
+  Visit(tree_.root());
+  Conversion conversion;
+  conversion.inserted_imports = InsertImports();
+  RemoveImports();
+  for (const auto& [statement, apis] : comments_) {
+    const bool is_decorated =
+        tree_.kind(statement) <= Kind::kClassDef && tree_.child(statement, 0) != kNoNode;
+    const uint32_t line =
+        source_.LineStart(tree_[is_decorated ? tree_.child(statement, 0) : statement].begin);
+    edits_.push_back({line, line,
+                      absl::StrCat(*IndentOf(statement), "# Not converted to MindSpore: ",
+                                   absl::StrJoin(apis, ", "), source_.newline())});
+  }
+  if (!edits_.empty()) conversion.text = ApplyEdits();
+  conversion.needs_compat = names_.IsUsed("ms_compat");
+  std::ranges::stable_sort(findings_, {}, [](const auto& finding) { return finding.first; });
+  for (auto& [offset, finding] : findings_) {
+    finding.position = source_.PositionOf(offset);
+    conversion.findings.push_back(std::move(finding));
+  }
+  return conversion;
+}
+
+void FileRewriter::Visit(NodeId node) {
+  const Kind kind = tree_.kind(node);
+  if (IsExpression(kind)) {
+    if (const Rewritten code = Rewrite(node)) Replace(node, code->At(PrecedenceAt(tree_, node)));
+    return;
+  }
+  if (IsStatement(kind) && !rewritten_.empty()) rewritten_.clear();
+  switch (kind) {
+    case Kind::kImport:
+    case Kind::kImportFrom:
+      return VisitImport(node);
+    case Kind::kClassDef:
+      return VisitClass(node);
+    case Kind::kAugAssign:
+      return VisitAugAssign(node);
+    case Kind::kAssign:
+      if (VisitAttributeStore(node)) return;
+      break;
+    case Kind::kFor:
+      if (HasMark(node, flow::kLinked)) {
+        const NodeId rows = tree_.child(node, 1);
+        Record(rows, Finding::Outcome::kCompat, "Tensor.__iter__", Compat("shared"));
+        Replace(rows, absl::StrCat(Compat("shared"), "(", CodeOf(rows).AsArgument(),
+                                   ", lambda rows: rows.unbind(0))"));
+        for (const NodeId child : tree_.children(node)) {
+          if (child != rows) Visit(child);
+        }
+        return;
+      }
+      break;
+    default:
+      break;
+  }
+  for (const NodeId child : tree_.children(node)) Visit(child);
+}
+
+void FileRewriter::Record(NodeId node, Finding::Outcome outcome, std::string_view api,
+                          std::string replacement, std::string advice) {
+  // In a chain of calls, each method is reported where its name is.
+  const NodeId access = tree_.kind(node) == Kind::kCall ? tree_.child(node, 0) : node;
+  const bool is_member = tree_.kind(access) == Kind::kAttribute &&
+                         (api.starts_with("Tensor.") || api.starts_with("Module."));
+  const uint32_t offset =
+      is_member ? tree_[access].end - tree_[access].name.text().size() : tree_[node].begin;
+  first_use_ = std::min(first_use_, tree_[node].begin);
+  findings_.push_back(
+      {offset, {outcome, {}, std::string(api), std::move(replacement), std::move(advice)}});
+}
+
+void FileRewriter::RecordSpelling(NodeId node, const rules::Api& api, const rules::Definition& rule,
+                                  const Spelling& spelling) {
+  records_gradients_ |= api.name == "Tensor.backward" || api.name == "torch.autograd.grad" ||
+                        api.name == "torch.autograd.backward";
+  if (spelling.title.empty()) {
+    Record(node, Finding::Outcome::kCompat, api.name.text(), absl::StrCat("ms_compat.", rule.name));
+  } else if (!spelling.is_unchanged) {
+    Record(node, Finding::Outcome::kNative, api.name.text(), spelling.title);
+  }
+}
+
+Code FileRewriter::Unconverted(NodeId node, std::string_view api, std::string advice) {
+  Record(node, Finding::Outcome::kUnconverted, api, "", std::move(advice));
+  Comment(node, api);
+  return {absl::StrCat(Compat("Unconverted"), "(", Quoted(api), ")")};
+}
+
+void FileRewriter::Comment(NodeId node, std::string_view api) {
+  while (node != kNoNode && !(IsStatement(tree_.kind(node)) && IndentOf(node)))
+    node = tree_.parent(node);
+  if (node == kNoNode) return;
+  std::vector<std::string>& apis = comments_[node];
+  if (std::ranges::count(apis, api) == 0) apis.emplace_back(api);
+}
+
+std::optional<std::string_view> FileRewriter::IndentOf(NodeId statement) const {
+  const uint32_t line = source_.LineStart(tree_[statement].begin);
+  const std::string_view before = source_.text().substr(line, tree_[statement].begin - line);
+  const std::string_view above = source_.text().substr(0, line);
+  const bool is_continued = above.ends_with("\\\n") || above.ends_with("\\\r\n");
+  if (is_continued || before.find_first_not_of(" \t\f") != std::string_view::npos)
+    return std::nullopt;
+  return before;
+}
+
+bool FileRewriter::EndsLine(NodeId statement) const {
+  const size_t next = source_.text().find_first_not_of(" \t", tree_[statement].end);
+  return next == std::string_view::npos || source_.text()[next] == '#' ||
+         source_.text()[next] == '\n' || source_.text()[next] == '\r';
+}
+
+bool FileRewriter::RunsAtImport(NodeId node) const {
+  for (NodeId parent = tree_.parent(node); parent != kNoNode;
+       node = parent, parent = tree_.parent(node)) {
+    const Kind kind = tree_.kind(parent);
+    if ((kind == Kind::kFunctionDef || kind == Kind::kLambda) &&
+        node == tree_.children(parent).back())
+      return false;
+    if (kind == Kind::kIf && tree_.text(tree_.child(parent, 0)).starts_with("__name__"))
+      return false;
+  }
+  return true;
+}
+
+std::string FileRewriter::Compat(std::string_view name) {
+  return absl::StrCat(names_.Use("ms_compat"), ".", name);
+}
+
+std::string FileRewriter::Quoted(std::string_view text) const { return Repr(Name(text), quote_); }
+
+std::string FileRewriter::ApplyEdits() {
+  // Insertions come before a replacement that starts at the same place, in the order they were
+  // made.
+  std::ranges::stable_sort(edits_, {},
+                           [](const Edit& edit) { return std::pair(edit.begin, edit.end); });
+  std::string text;
+  text.reserve(source_.text().size() + source_.text().size() / 8);
+  uint32_t done = 0;
+  for (const Edit& edit : edits_) {
+    absl::StrAppend(&text, source_.text().substr(done, std::max(done, edit.begin) - done),
+                    edit.text);
+    done = std::max(done, edit.end);
+  }
+  text += source_.text().substr(done);
+  return text;
+}
+
+}  // namespace sporeport::rewrite

@@ -1,0 +1,298 @@
+#include "frontend/rewrite/survey.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "frontend/flow/syntax.h"
+#include "frontend/rules/tables.h"
+
+namespace sporeport::rewrite {
+namespace {
+
+using analysis::Value;
+using analysis::ValueKind;
+using flow::kNoClass;
+using python::Kind;
+using python::NodeId;
+using python::Tree;
+
+// An attribute whose name is computed, or a use that could tell any two classes apart.
+Name AnyName() {
+  static const Name kName("<any>");
+  return kName;
+}
+
+bool IsModeSwitch(const Tree& tree, NodeId definition) {
+  if (tree.kind(definition) != Kind::kFunctionDef) return false;
+  const std::span<const NodeId> parameters = flow::ParametersOf(tree, definition);
+  return parameters.size() == 2 || std::ranges::any_of(parameters, [&](NodeId parameter) {
+           return tree[parameter].name == "mode";
+         });
+}
+
+}  // namespace
+
+bool IsCallee(const Tree& tree, NodeId node) {
+  return tree.kind(tree.parent(node)) == Kind::kCall && tree.child(tree.parent(node), 0) == node;
+}
+
+bool IsInAnnotation(const Tree& tree, NodeId node) {
+  for (NodeId parent = tree.parent(node); parent != python::kNoNode;
+       node = parent, parent = tree.parent(node)) {
+    const Kind kind = tree.kind(parent);
+    if (kind == Kind::kParameter) return tree.child(parent, 0) == node;
+    if (kind == Kind::kAnnAssign) return tree.child(parent, 1) == node;
+    if (kind == Kind::kFunctionDef) return tree.child(parent, 3) == node;
+    if (kind != Kind::kSubscript && kind != Kind::kTuple && kind != Kind::kList &&
+        kind != Kind::kBinOp)
+      return false;
+  }
+  return false;
+}
+
+Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()) {
+  static const Name kTrain("train");
+  for (const python::FileId file : flow.files()) {
+    const Tree& tree = flow.project().file(file).tree;
+    const flow::FileFacts& facts = flow.facts(file);
+    for (NodeId node = 1; node < tree.size(); ++node) {
+      switch (tree.kind(node)) {
+        case Kind::kAttribute:
+          VisitAttribute(file, node);
+          [[fallthrough]];
+        case Kind::kName:
+          VisitReference(file, node);
+          break;
+        case Kind::kCall:
+          VisitCall(file, node);
+          break;
+        case Kind::kAlias:
+          read_.insert(tree[node].name);
+          break;
+        case Kind::kString: {
+          if (tree.text(node).size() > 12) break;
+          const std::string text =
+              absl::AsciiStrToLower(python::StringValue(tree, node).value_or(""));
+          const std::string_view word =
+              absl::StripPrefix(absl::StripPrefix(text, "-"), "+").substr(0, 3);
+          if (word == "inf" || word == "nan") read_.emplace(word);
+          break;
+        }
+        case Kind::kSubscript: {
+          const Value base = facts.values[tree.child(node, 0)];
+          const bool is_slice = tree.kind(tree.child(node, 1)) == Kind::kSlice;
+          if (!kinds_.MayBe(base, analysis::KindsOf(ValueKind::kObject))) break;
+          const Value layers =
+              kinds_.Has(base, kinds_.any_module) && !is_slice ? Value::kNothing : base;
+          NoteUse(layers,
+                  Name(is_slice                       ? "__getslice__"
+                       : tree[node].Has(python::kDel) ? "__delitem__"
+                                                      : "__getitem__"),
+                  false);
+          break;
+        }
+        case Kind::kBinOp:
+          if (kinds_.MayBe(facts.values[tree.child(node, 0)],
+                           analysis::KindsOf(ValueKind::kObject))) {
+            NoteUse(facts.values[tree.child(node, 0)], Name("__add__"), false);
+          }
+          break;
+        case Kind::kFunctionDef:
+          if (tree[node].name == kTrain && IsModeSwitch(tree, node)) {
+            const flow::ClassId owner = flow.index().ClassAround({file, node});
+            overrides_train_ |= owner != kNoClass &&
+                                (flow.index()[owner].is_module || flow.index()[owner].is_mixin);
+          }
+          break;
+        default:
+          break;
+      }
+    }
+  }
+
+  for (const auto& [family, name] : buffers_) {
+    const bool is_rebound = name == AnyName()
+                                ? stores_.contains({family, name})
+                                : stores_.contains({family, name}) ||
+                                      stores_.contains({kNoClass, name}) ||
+                                      stores_.contains({family, AnyName()}) || family == kNoClass;
+    if (is_rebound || (name == AnyName() && Reads(Name("_buffers")))) need_module_.insert(family);
+  }
+  has_reserved_names_ = std::ranges::any_of(flow.index().module_names(), rules::IsReservedByCell);
+  for (const rules::Definition* layer : rules::Catalog::Get().layers_with_native()) {
+    if (IsUnobserved(*layer)) native_.insert(layer);
+  }
+}
+
+void Survey::NoteUse(Value receiver, Name attribute, bool is_store) {
+  auto& uses = is_store ? layer_stores_ : layer_reads_;
+  for (const Value one : kinds_.alternatives(receiver)) {
+    if (const rules::Definition* layer = kinds_.RuleClassOf(one)) {
+      uses.insert({layer, attribute});
+    } else if (kinds_.IsObject(one, flow::kAnyModule)) {
+      uses.insert({nullptr, attribute});
+    } else if (kinds_.kind(one) == ValueKind::kUnknown &&
+               (rules::OwnersOf(attribute) & rules::kOtherMethod) == 0) {
+      if (attribute != AnyName() && !attribute.text().starts_with("__"))
+        uses.insert({nullptr, attribute});
+    }
+    const bool has_class = kinds_.IsObject(one, flow::kInstance);
+    const flow::ClassId family =
+        has_class ? flow_.index()[static_cast<flow::ClassId>(kinds_.payload(one))].family
+                  : kNoClass;
+    if (!has_class && kinds_.kind(one) != ValueKind::kUnknown && one != kinds_.any_module) continue;
+    if (is_store) stores_.insert({family, attribute});
+    if (!is_store && attribute == "training") read_training_.insert(family);
+  }
+}
+
+void Survey::VisitAttribute(python::FileId file, NodeId node) {
+  const Tree& tree = flow_.project().file(file).tree;
+  const flow::FileFacts& facts = flow_.facts(file);
+  const Name name = tree[node].name;
+  const NodeId owner = tree.child(node, 0);
+  const bool is_called = IsCallee(tree, node);
+  // `d.values()` and `x.type(t)` are methods, where `top.values` and `device.type` are fields.
+  const bool is_other_method =
+      is_called && (name == "values" || name == "type" || name == "index" || name == "indices");
+  if (!is_other_method) read_.insert(name);
+  if (name == "Inf" || name == "NINF" || name == "Infinity") read_.emplace("inf");
+
+  Value receiver = facts.values[owner];
+  if (kinds_.kind(receiver) == ValueKind::kSymbol) return;
+  if (receiver == Value::kNothing) receiver = kinds_.lost;
+  const bool is_store = tree[node].Has(python::kStore) || tree[node].Has(python::kDel);
+  NoteUse(receiver, name, is_store);
+  if (is_called &&
+      (name == "add_module" || name == "register_module" || name == "register_parameter"))
+    NoteUse(receiver, Name("__setattr__"), true);
+  const bool is_self = tree[owner].name == "self";
+  if ((name == "__class__" || name == "_get_name" || name == "__dict__") && !is_self &&
+      !kinds_.IsOnly(receiver, flow::kTensorKinds)) {
+    NoteUse(kinds_.MayBe(receiver, analysis::KindsOf(ValueKind::kUnknown)) ? kinds_.any_module
+                                                                           : receiver,
+            AnyName(), false);
+  }
+  if (name == "_modules" && !is_self) NoteUse(receiver, Name("__delitem__"), false);
+
+  // Cell would register a plain list of parameters, and take a buffer for a plain tensor.
+  const Value stored = is_store ? facts.values[node] : Value::kNothing;
+  const bool is_parameter_list = std::ranges::any_of(kinds_.alternatives(stored), [&](Value one) {
+    return kinds_.kind(one) == ValueKind::kSequence &&
+           std::ranges::any_of(kinds_.parts(one),
+                               [&](Value item) { return kinds_.Has(item, kinds_.parameter); });
+  });
+  if (is_parameter_list || name == "Buffer") {
+    const flow::ClassId around = flow_.index().ClassAround({file, node});
+    need_module_.insert(around == kNoClass ? around : flow_.index()[around].family);
+  }
+}
+
+void Survey::VisitCall(python::FileId file, NodeId node) {
+  const Tree& tree = flow_.project().file(file).tree;
+  const flow::FileFacts& facts = flow_.facts(file);
+  const std::span<const NodeId> children = tree.children(node);
+  if (children.size() < 2) return;
+  const std::string_view callee = tree[children[0]].name.text();
+  const auto name_at = [&](size_t place) {
+    const auto literal =
+        place < children.size() ? python::StringValue(tree, children[place]) : std::nullopt;
+    return literal ? Name(*literal) : AnyName();
+  };
+  const Value first = facts.values[children[1]];
+  if (callee == "register_buffer" && tree.kind(children[0]) == Kind::kAttribute) {
+    const Value receiver = facts.values[tree.child(children[0], 0)];
+    const bool has_class = kinds_.IsObject(receiver, flow::kInstance);
+    buffers_.insert(
+        {has_class ? flow_.index()[static_cast<flow::ClassId>(kinds_.payload(receiver))].family
+                   : kNoClass,
+         name_at(1)});
+  } else if (tree.kind(children[0]) != Kind::kName) {
+    return;
+  } else if (callee == "getattr" || callee == "hasattr" || callee == "setattr" ||
+             callee == "delattr") {
+    read_.insert(name_at(2));
+    NoteUse(first, name_at(2), callee == "setattr" || callee == "delattr");
+  } else if ((callee == "type" && children.size() == 2 && tree[children[1]].name != "self") ||
+             callee == "vars") {
+    const bool is_named = tree.kind(tree.parent(node)) == Kind::kAttribute;
+    NoteUse(is_named && kinds_.MayBe(first, analysis::KindsOf(ValueKind::kUnknown))
+                ? kinds_.any_module
+                : first,
+            AnyName(), false);
+  }
+}
+
+void Survey::VisitReference(python::FileId file, NodeId node) {
+  const Tree& tree = flow_.project().file(file).tree;
+  const Value value = flow_.facts(file).values[node];
+  if (!kinds_.MayBe(value, analysis::KindsOf(ValueKind::kSymbol)) || IsCallee(tree, node) ||
+      tree[node].Has(python::kStore))
+    return;
+  const NodeId parent = tree.parent(node);
+  const bool is_base = tree.kind(tree.parent(parent)) == Kind::kClassDef;
+  if (is_base || tree.kind(parent) == Kind::kAttribute) return;
+  for (const Value one : kinds_.alternatives(value)) {
+    if (kinds_.kind(one) != ValueKind::kSymbol || kinds_.traits(one) != flow::kExternalName ||
+        !rules::IsTorchPath(kinds_.name(one)))
+      continue;
+    const rules::Api* api = rules::Catalog::Get().Find(kinds_.name(one));
+    if (api == nullptr && kinds_.name(one) == "torch.nn") layer_reads_.insert({nullptr, AnyName()});
+    if (api != nullptr && api->rule != nullptr && api->rule->is_layer &&
+        api->name != "torch.nn.Module")
+      classes_as_values_.insert(api->rule);
+  }
+}
+
+bool Survey::IsUnobserved(const rules::Definition& layer) const {
+  static const Name kWeight("weight");
+  const bool is_container = layer.attributes.contains(Name("__getitem__"));
+  // A Cell's `set_train` does not call that of its children.
+  if (is_container && overrides_train_) return false;
+  for (const std::string_view wrapper : {"weight_norm", "spectral_norm", "parametrize", "prune"}) {
+    if (layer.attributes.contains(kWeight) && Reads(Name(wrapper))) return false;
+  }
+  if (std::ranges::any_of(classes_as_values_,
+                          [&](const rules::Definition* type) { return layer.DerivesFrom(*type); }))
+    return false;
+  const auto is_about = [&](const LayerUse& use) {
+    return use.first == nullptr || layer.DerivesFrom(*use.first);
+  };
+  const auto read_tells = [&](const LayerUse& use) {
+    return is_about(use) && (use.second == AnyName() || (layer.attributes.contains(use.second) &&
+                                                         !layer.keeps.contains(use.second)));
+  };
+  const auto store_tells = [&](const LayerUse& use) {
+    const bool may_be_child =
+        is_container && (use.second == "__setattr__" || use.second == AnyName());
+    return is_about(use) &&
+           (use.first != nullptr || layer.attributes.contains(use.second) || may_be_child);
+  };
+  return std::ranges::none_of(layer_reads_, read_tells) &&
+         std::ranges::none_of(layer_stores_, store_tells);
+}
+
+bool Survey::NeedsModule(flow::ClassId id) const {
+  return overrides_train_ || need_module_.contains(kNoClass) ||
+         need_module_.contains(flow_.index()[id].family);
+}
+
+bool Survey::ReadsTraining(flow::ClassId id) const {
+  return read_training_.contains(kNoClass) || read_training_.contains(flow_.index()[id].family);
+}
+
+Name Survey::OnCell(Name attribute) const {
+  static const Name kForward("forward");
+  static const Name kTrain("train");
+  static const Name kExtraRepr("extra_repr");
+  if (attribute == kForward) return Name("construct");
+  if (attribute == kExtraRepr) return Name("extend_repr");
+  if (attribute == kTrain && overrides_train_) return Name("set_train");
+  if (!has_reserved_names_ || !rules::IsReservedByCell(attribute) ||
+      !flow_.index().SomeModuleDefines(attribute))
+    return attribute;
+  return Name(std::string(attribute.text()) + "_");
+}
+
+}  // namespace sporeport::rewrite

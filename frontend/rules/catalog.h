@@ -1,0 +1,104 @@
+#ifndef SPOREPORT_FRONTEND_RULES_CATALOG_H_
+#define SPOREPORT_FRONTEND_RULES_CATALOG_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/name.h"
+#include "frontend/python/project.h"
+
+namespace sporeport::rules {
+
+// A top-level function or class of ms_compat, or a method of such a class.
+struct Definition {
+  uint32_t index = 0;
+  Name name;
+  python::FileId file = 0;
+  python::NodeId node = python::kNoNode;
+  // A function's own; for a class, those of its `__init__`, without `self`.
+  const python::Tree* signature_tree = nullptr;
+  std::span<const python::NodeId> parameters;
+
+  bool is_fact = false;  // One of the questions that the converter answers itself.
+  bool is_class = false;
+  bool is_layer = false;  // A class that derives from Cell.
+  std::vector<const Definition*> bases;
+  absl::flat_hash_map<Name, const Definition*> methods;  // Inherited ones too.
+  absl::flat_hash_set<Name> attributes;                  // Its methods, and what they assign.
+  const Definition* native = nullptr;                    // Builds MindSpore's own layer.
+  absl::flat_hash_set<Name> keeps;                       // The attributes that the two share.
+
+  // The place of a parameter, or -1.
+  int ParameterIndex(Name parameter) const;
+  const Definition* Method(Name method) const;
+  bool DerivesFrom(const Definition& base) const;
+};
+
+// The rules for one PyTorch name, by their mark.
+struct Api {
+  Name name;  // "torch.nn.Conv2d", "Tensor.view", "Module.train"
+  const Definition* rule = nullptr;
+  const Definition* update = nullptr;  // For `name_`, the rule of `name` if it has none itself.
+  const Definition* constant = nullptr;
+  const Definition* attribute = nullptr;
+  const Definition* setter = nullptr;
+
+  const Definition* callable() const { return rule != nullptr ? rule : update; }
+  bool is_in_place() const { return rule == nullptr && update != nullptr; }
+};
+
+// The embedded ms_compat package, parsed and indexed. Immutable.
+class Catalog {
+ public:
+  static const Catalog& Get();
+
+  // By dotted path, under any of the paths by which PyTorch offers it. Null without a rule.
+  const Api* Find(Name path) const;
+  const Api* TensorMember(Name name) const { return Lookup(tensor_members_, name); }
+  const Api* ModuleMember(Name name) const { return Lookup(module_members_, name); }
+  // The path under which a module of PyTorch holds rules, or the empty name.
+  Name Namespace(Name path) const;
+
+  // The definition that an expression in ms_compat names, or null.
+  const Definition* Resolve(python::FileId file, python::NodeId expression) const;
+  const Definition& definition(uint32_t index) const { return definitions_[index]; }
+  const python::Project& project() const { return *project_; }
+  const python::Tree& tree(const Definition& definition) const {
+    return project_->file(definition.file).tree;
+  }
+  const std::deque<Api>& apis() const { return apis_; }
+  const std::vector<const Definition*>& layers_with_native() const { return layers_with_native_; }
+
+ private:
+  using Index = absl::flat_hash_map<Name, Api*>;
+
+  Catalog();
+  static const Api* Lookup(const Index& index, Name name);
+  Definition& Define(python::FileId file, python::NodeId node);
+  void CompleteClass(Definition& definition);
+  void ReadMarks(const Definition& definition);
+  Api& Enter(std::string_view name);
+
+  std::unique_ptr<python::Project> project_;
+  std::deque<Definition> definitions_;
+  absl::flat_hash_map<std::pair<python::FileId, python::SymbolId>, Definition*> by_symbol_;
+  absl::flat_hash_set<const Definition*> completed_;
+  std::vector<const Definition*> layers_with_native_;
+  std::deque<Api> apis_;
+  Index paths_;
+  Index tensor_members_;
+  Index module_members_;
+  absl::flat_hash_set<Name> namespaces_;
+};
+
+// Whether a dotted path lies in PyTorch, or in one of the libraries that ship with it.
+bool IsTorchPath(Name path);
+
+}  // namespace sporeport::rules
+
+#endif  // SPOREPORT_FRONTEND_RULES_CATALOG_H_
