@@ -1,6 +1,7 @@
 #ifndef SPOREPORT_ANALYSIS_VALUE_H_
 #define SPOREPORT_ANALYSIS_VALUE_H_
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -48,6 +49,8 @@ constexpr KindSet KindsOf(Kinds... kinds) {
 }
 
 inline constexpr uint8_t kConstant = 1;
+// An int that is an expression over symbols. Read and make it through Dim.
+inline constexpr uint8_t kSymbolic = 1 << 6;
 inline constexpr uint8_t kRanked = 1;
 // A tensor whose size depends on data, and may be zero.
 inline constexpr uint8_t kMayBeEmpty = 2;
@@ -81,6 +84,9 @@ class ValueTable {
   Value Unknown(int64_t tag = 0) { return Make(ValueKind::kUnknown, 0, tag); }
   Value Bool(bool value) { return Make(ValueKind::kBool, kConstant, value ? 1 : 0); }
   Value Int(int64_t value) { return Make(ValueKind::kInt, kConstant, value); }
+  Value Float(double value) {
+    return Make(ValueKind::kFloat, kConstant, std::bit_cast<int64_t>(value));
+  }
   Value String(Name text) { return Make(ValueKind::kString, kConstant, text.id()); }
   Value Symbol(Name name, uint8_t traits = 0) {
     return Make(ValueKind::kSymbol, traits, name.id());

@@ -82,3 +82,22 @@ cc_library(
     hdrs = ["status_macros.h"],
     deps = ["//third_party:absl"],
 )
+
+cc_library(
+    name = "graph",
+    srcs = [
+        "graph.cc",
+        "literal.cc",
+    ],
+    hdrs = [
+        "graph.h",
+        "literal.h",
+    ],
+    deps = [
+        ":dtype",
+        ":name",
+        ":source",
+        ":status_macros",
+        "//third_party:absl",
+    ],
+)
