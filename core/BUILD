@@ -101,3 +101,10 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "diagnostic",
+    srcs = ["diagnostic.cc"],
+    hdrs = ["diagnostic.h"],
+    deps = [":source"],
+)
