@@ -144,6 +144,7 @@ void Evaluator::WriteItem(NodeId target) {
   Operand base = Eval(root);
   Eval(tree_.child(target, 1));
   if (!kinds_.SeemsTensor(base.value) && !kinds_.Has(base.value, kinds_.outside)) return;
+  if (!MayIndexTensor(target, base.value)) return;
   variables_.Untie(base.alias);
   while (tree_.kind(root) == Kind::kSubscript || WithoutDetach(tree_, root) != root) {
     root = tree_.kind(root) == Kind::kSubscript ? tree_.child(root, 0) : WithoutDetach(tree_, root);
@@ -252,7 +253,7 @@ void Evaluator::ExecuteAugAssign(NodeId statement) {
 
 void Evaluator::WriteInPlace(NodeId call, NodeId node, const Operand& target, bool is_explicit) {
   if (tree_.kind(call) != Kind::kCall) return;
-  mark_({file_, call}, kWrite);
+  mark_({file_, call}, is_explicit ? kWrite : kWrite | kAskedWrite);
   if (IsFoldedWrite(tree_, call)) return;
   while (InPlaceReceiver(tree_, node) != kNoNode && IsFoldedWrite(tree_, node))
     node = InPlaceReceiver(tree_, node);

@@ -13,6 +13,7 @@ using python::Op;
 
 // Containers of layers, and partials, are followed this deep.
 constexpr int kMaxIndirectDepth = 6;
+constexpr size_t kMaxConstructedClasses = 8;
 
 }  // namespace
 
@@ -143,7 +144,14 @@ Operand Evaluator::Call(NodeId call, Value callee, const Arguments& arguments) {
   if (indirect_depth_ >= kMaxIndirectDepth) return CallUnknown(call, kinds_.lost, arguments);
   ++indirect_depth_;
   Operand result;
+  // The constructors of a whole table of classes learn too little from one call.
+  const bool is_table = kinds_.alternatives(callee).size() > kMaxConstructedClasses;
   for (const Value one : kinds_.alternatives(callee)) {
+    const bool is_plain_class = kinds_.kind(one) == ValueKind::kClass && is_table;
+    if (is_plain_class) {
+      Merge(result, {kinds_.Make(ValueKind::kObject, kInstance, kinds_.payload(one))});
+      continue;
+    }
     const bool is_callable = !kinds_.MayBe(
         one, kNumberKinds | kContainerKinds | KindsOf(ValueKind::kNone, ValueKind::kString));
     if (is_callable) Merge(result, CallOne(call, one, arguments));
@@ -237,7 +245,7 @@ Operand Evaluator::CallClosure(Value closure, const Arguments& given) {
     }
     // An argument has no value yet. The caller is evaluated again when it has.
     if (operand.value == Value::kNothing) return {};
-    values.push_back(operand.value);
+    values.push_back(kinds_.Broadened(operand.value));
     aliases.push_back(operand.alias);
   }
 

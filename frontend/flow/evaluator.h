@@ -37,7 +37,7 @@ struct Arguments {
 // One pass over one function in one context. Its parts are in the files named below.
 class Evaluator {
  public:
-  Evaluator(Solver& solver, AnalysisContext context);
+  Evaluator(Solver& solver, AnalysisContext context, std::span<const Value> arguments);
   Summary Run();
 
  private:
@@ -97,6 +97,8 @@ class Evaluator {
   Value Arithmetic(python::Op op, Value left, Value right);
   Value ArithmeticOfOne(python::Op op, Value left, Value right);
   Operand Subscript(NodeId node, const Operand& base);
+  // Whether a subscript looks like one of a tensor, and not of a dictionary.
+  bool MayIndexTensor(NodeId subscript, Value base) const;
   Value ItemOfSequence(NodeId index, Value sequence);
   Value Record(NodeId node, Value value);
   Alias ViewAt(NodeId node, const Alias& base);
@@ -156,6 +158,7 @@ class Evaluator {
   const Index& index_;
   const rules::Catalog& catalog_;
   AnalysisContext context_;
+  absl::InlinedVector<Value, 8> arguments_;
   const Function& function_;
   FileId file_;
   const python::Tree& tree_;

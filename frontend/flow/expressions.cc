@@ -314,13 +314,22 @@ Value Evaluator::ItemOfSequence(NodeId index, Value sequence) {
                                  : kinds_.ElementOf(sequence);
 }
 
+bool Evaluator::MayIndexTensor(NodeId subscript, Value base) const {
+  const Value key = facts_.values[tree_.child(subscript, 1)];
+  if (kinds_.Has(key, kinds_.string)) return false;
+  return kinds_.SeemsTensor(base) || kinds_.SeemsTensor(key) || !kinds_.IsOnly(key, KindsOf(ValueKind::kUnknown));
+}
+
 Operand Evaluator::Subscript(NodeId node, const Operand& base) {
   const NodeId index = tree_.child(node, 1);
   const Value key = Eval(index).value;
   Operand result;
   for (const Value one : kinds_.alternatives(base.value)) {
     const Value contents = Contents(one);
-    if (kinds_.MayBe(one, kTensorKinds | KindsOf(ValueKind::kUnknown))) {
+    if (kinds_.kind(one) == ValueKind::kUnknown && !MayIndexTensor(node, one)) {
+      Merge(result, {one, base.alias});
+    } else if (kinds_.MayBe(one, kTensorKinds | KindsOf(ValueKind::kUnknown))) {
+      if (key == kinds_.string && base.value != one) continue;
       const Value items = tree_.kind(index) == Kind::kTuple ? kinds_.ElementOf(key) : key;
       const bool is_advanced = kinds_.IsOnly(items, kTensorKinds) ||
                                std::ranges::any_of(IndexItems(tree_, node), [&](NodeId item) {
@@ -330,7 +339,8 @@ Operand Evaluator::Subscript(NodeId node, const Operand& base) {
                                });
       // Indices that come from a selection may be none; so may the hits of a mask.
       const bool may_select = kinds_.SeemsTensor(items) &&
-                              (kinds_.DTypesOf(items) & (kBools | kSomeDType | kPerhapsEmpty)) != 0;
+                              (kinds_.DTypesOf(items) & (kBools | kSomeDType | kPerhapsEmpty)) != 0 &&
+                              (is_advanced || !kinds_.Has(items, kinds_.integer));
       Value value = one;
       if (kinds_.MayBe(one, kTensorKinds) ||
           (one == kinds_.data && (may_select || tree_.kind(index) == Kind::kTuple))) {

@@ -67,6 +67,18 @@ Value Kinds::TensorsOf(uint8_t classes) {
   return known;
 }
 
+Value Kinds::Broadened(Value value) {
+  const auto id = static_cast<size_t>(value);
+  if (id >= broadened_.size()) broadened_.resize(size());
+  if (broadened_[id] != Value::kNothing) return broadened_[id];
+  Value result = Value::kNothing;
+  for (const Value one : alternatives(value)) {
+    const bool is_usual = one == tensor || one == TensorsOf(kFloats) || (one == outside && Has(value, data));
+    result = Join(result, !is_usual ? one : Has(value, data) ? data : tensor);
+  }
+  return broadened_[id] = result;
+}
+
 Value Kinds::Shallow(Value value) const { return depth(value) >= kMaxDepth ? lost : value; }
 
 Value Kinds::SequenceOf(SequenceType type, std::span<const Value> items) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "analysis/value.h"
 #include "frontend/rules/catalog.h"
@@ -95,6 +96,9 @@ class Kinds : public analysis::ValueTable {
   uint8_t DTypesOf(Value value) const;
   Value TensorsOf(uint8_t classes);
 
+  // The value without distinctions that are not worth a context of their own.
+  Value Broadened(Value value);
+
   // The alternatives that `keep` accepts.
   template <typename Predicate>
   Value Select(Value value, Predicate keep) {
@@ -122,6 +126,7 @@ class Kinds : public analysis::ValueTable {
 
  private:
   std::array<Value, 128> tensors_{};
+  std::vector<Value> broadened_;
 };
 
 }  // namespace sporeport::flow

@@ -53,10 +53,10 @@ Operand Evaluator::CallBuiltin(NodeId call, std::string_view name, const Argumen
                               ? static_cast<ClassId>(kinds_.payload(first.value))
                               : index_.ClassAround({file_, call});
     if (owner == kNoClass) return {kinds_.lost};
-    const bool has_self = function_.owner != kNoClass && !context_.arguments().empty() &&
-                          kinds_.kind(context_.arguments()[0]) != ValueKind::kUnion;
+    const bool has_self = function_.owner != kNoClass && !arguments_.empty() &&
+                          kinds_.kind(arguments_[0]) != ValueKind::kUnion;
     const Value self =
-        has_self ? context_.arguments()[0] : kinds_.Make(ValueKind::kObject, kInstance, owner);
+        has_self ? arguments_[0] : kinds_.Make(ValueKind::kObject, kInstance, owner);
     return {kinds_.Make(ValueKind::kObject, kSuper, owner, {&self, 1})};
   }
   if (IsOneOf(name, {"len", "int", "ord", "hash", "id"})) return {kinds_.integer};
@@ -173,7 +173,7 @@ Value Evaluator::CallNumpy(std::string_view name, const Arguments& arguments) {
     const bool is_array =
         one == kinds_.array || kinds_.MayBe(one, kTensorKinds | KindsOf(ValueKind::kSequence));
     result = kinds_.Join(result, is_array ? kinds_.array : kinds_.numpy_scalar);
-    if (kinds_.kind(one) == ValueKind::kUnknown) result = kinds_.Join(result, kinds_.array);
+    if (one == kinds_.lost || one == kinds_.data) result = kinds_.Join(result, kinds_.array);
   }
   return result;
 }

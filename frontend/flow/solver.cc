@@ -14,7 +14,7 @@ using python::Target;
 using python::Tree;
 
 // A function's further contexts are joined into one.
-constexpr uint32_t kMaxContexts = 10;
+constexpr uint32_t kMaxContexts = 3;
 // A deeper call waits in the queue, which bounds the stack.
 constexpr int kMaxCallDepth = 24;
 // Without the cache, calls this deep are still answered from it: else the work is exponential.
@@ -78,20 +78,19 @@ void Solver::Run() {
     Evaluate(*contexts_.root().NewContext(top, {}));
   }
 
-  // Constructors go first, so that attributes are known when they are read. What is private is
+  // Constructors and the functions that call them go first, so that attributes are known when they are read. What is private is
   // called from outside only if nothing inside calls it.
-  enum Turn : uint8_t { kConstructors, kPublic, kUncalled, kTurns };
+  enum Turn : uint8_t { kConstructors, kMethods, kUncalled, kTurns };
   const auto turn_of = [&](FunctionId id) {
     const std::string_view name = contexts_.name(id).text();
     if (name == "__init__") return kConstructors;
     const bool is_local =
         contexts_.enclosing(id) != FunctionId::kNone && function(id).owner == kNoClass;
-    return name.empty() || is_local || (name.starts_with('_') && !name.ends_with("__")) ? kUncalled
-                                                                                        : kPublic;
+    return name.empty() || is_local || (name.starts_with('_') && !name.ends_with("__")) ? kUncalled : function(id).owner == kNoClass ? kConstructors : kMethods;
   };
   std::array<size_t, kTurns> done{};
   while (done[kUncalled] < defined_.size() || !queue_.empty()) {
-    for (const Turn turn : {kConstructors, kPublic, kUncalled}) {
+    for (const Turn turn : {kConstructors, kMethods, kUncalled}) {
       for (const size_t end = turn == kConstructors ? defined_.size() : done[turn - 1];
            done[turn] < end; ++done[turn]) {
         const FunctionId id = FunctionOf(kinds(), defined_[done[turn]]);
@@ -154,16 +153,19 @@ const Summary& Solver::Call(Value closure, std::span<const Value> arguments,
   const FunctionId id = FunctionOf(kinds(), closure);
   const AnalysisContext outer =
       contexts_.context(static_cast<uint32_t>(kinds().payload(closure) >> 32));
-  AnalysisContext context = *outer.NewContext(id, arguments);
   Function& callee = functions_[static_cast<uint32_t>(id)];
-  if (!WorkOf(context.id()).is_known && ++callee.contexts > kMaxContexts) {
-    callee.widest.resize(arguments.size());
-    for (size_t i = 0; i < arguments.size(); ++i)
-      callee.widest[i] = kinds().Join(callee.widest[i], arguments[i]);
-    context = *outer.NewContext(id, callee.widest);
+  const bool is_widened = callee.contexts >= kMaxContexts && !arguments.empty();
+  const AnalysisContext context = *outer.NewContext(id, is_widened ? std::span<const Value>() : arguments);
+  Work& work = WorkOf(context.id());
+  if (!work.is_known) ++callee.contexts;
+  if (is_widened) {
+    work.widened.resize(arguments.size());
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const Value before = std::exchange(work.widened[i], kinds().Join(work.widened[i], arguments[i]));
+      if (before != work.widened[i] && work.is_known) Enqueue(context.id());
+    }
   }
 
-  Work& work = WorkOf(context.id());
   const bool is_cached = work.is_known && (use_cache_ || call_depth_ >= kMaxUncachedDepth);
   work.is_known = true;
   if (is_cached || work.is_active) {
@@ -182,17 +184,19 @@ void Solver::Evaluate(AnalysisContext context) {
   Work& work = WorkOf(context.id());
   work.is_active = true;
   ++call_depth_;
-  const Summary found = Evaluator(*this, context).Run();
+  const Summary found = Evaluator(*this, context, work.widened.empty() ? context.arguments() : work.widened).Run();
   --call_depth_;
   work.is_active = false;
 
   const Value before = work.summary.result;
-  work.summary.result = kinds().Join(before, found.result);
+  work.summary.result = kinds().Broadened(kinds().Join(before, found.result));
+  if (work.rank == 0) work.rank = ++last_rank_;
   if (work.summary.effects.Add(found.effects) || work.summary.result != before) Wake(work.readers);
 }
 
 void Solver::Enqueue(uint32_t context) {
-  if (!std::exchange(WorkOf(context).is_queued, true)) queue_.push_back(context);
+  Work& work = WorkOf(context);
+  if (!std::exchange(work.is_queued, true)) queue_.emplace(work.rank > current_rank_ ? sweep_ : sweep_ + 1, work.rank, context);
 }
 
 void Solver::Wake(std::vector<uint32_t>& readers) {
@@ -202,8 +206,9 @@ void Solver::Wake(std::vector<uint32_t>& readers) {
 
 void Solver::Drain() {
   while (!queue_.empty()) {
-    const uint32_t context = queue_.front();
-    queue_.pop_front();
+    uint32_t context = 0;
+    std::tie(sweep_, current_rank_, context) = queue_.top();
+    queue_.pop();
     WorkOf(context).is_queued = false;
     Evaluate(contexts_.context(context));
   }

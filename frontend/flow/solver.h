@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <queue>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -24,7 +26,7 @@ struct Function {
   ClassId owner = kNoClass;  // The class whose body defines it.
   Binding binding = Binding::kPlain;
   uint32_t contexts = 0;
-  std::vector<Value> widest;  // The join of its arguments, once it has had too many contexts.
+  
 };
 
 // What a call in one context gives.
@@ -97,7 +99,9 @@ class Solver {
   };
   struct Work {
     Summary summary;
+    std::vector<Value> widened;  // In a context that stands for many, the join of their arguments.
     std::vector<uint32_t> readers;
+    uint32_t rank = 0;  // The order in which contexts first finished.
     bool is_known = false;
     bool is_active = false;
     bool is_queued = false;
@@ -122,7 +126,13 @@ class Solver {
   std::vector<Value> defined_;  // Closures, in the order in which they were first made.
   absl::flat_hash_set<Value> is_defined_;
   std::deque<Work> work_;
-  std::deque<uint32_t> queue_;
+  // Sweep, rank and context. A sweep takes callees before their callers, so that each is evaluated
+  // once for all the changes below it.
+  using Task = std::tuple<uint32_t, uint32_t, uint32_t>;
+  std::priority_queue<Task, std::vector<Task>, std::greater<>> queue_;
+  uint32_t sweep_ = 0;
+  uint32_t current_rank_ = 0;
+  uint32_t last_rank_ = 0;
   std::deque<Cell> cells_;
   absl::flat_hash_map<CellKey, uint32_t> cell_ids_;
   absl::flat_hash_map<Name, Value> externals_;

@@ -16,12 +16,13 @@ int PassesAtDepth(int depth) { return depth < 3 ? 4 : depth < 7 ? 2 : 1; }
 
 }  // namespace
 
-Evaluator::Evaluator(Solver& solver, AnalysisContext context)
+Evaluator::Evaluator(Solver& solver, AnalysisContext context, std::span<const Value> arguments)
     : solver_(solver),
       kinds_(solver.kinds()),
       index_(solver.index()),
       catalog_(rules::Catalog::Get()),
       context_(context),
+      arguments_(arguments.begin(), arguments.end()),
       function_(solver.function(context.function())),
       file_(function_.site.file),
       tree_(solver.project().file(file_).tree),
@@ -29,14 +30,14 @@ Evaluator::Evaluator(Solver& solver, AnalysisContext context)
       facts_(solver.facts(file_)),
       mark_{solver},
       variables_(kinds_, mark_, scopes_.scopes()[function_.scope].symbols.size(),
-                 context.arguments()) {}
+                 arguments) {}
 
 Summary Evaluator::Run() {
   const NodeId node = function_.site.node;
   const python::Scope& scope = scopes_.scopes()[function_.scope];
-  for (size_t slot = 0; slot < context_.arguments().size(); ++slot) {
+  for (size_t slot = 0; slot < arguments_.size(); ++slot) {
     if (scopes_.symbols()[scope.symbols[slot]].is_captured) {
-      solver_.Store(CellOf(scope.symbols[slot]), context_.arguments()[slot]);
+      solver_.Store(CellOf(scope.symbols[slot]), arguments_[slot]);
     }
   }
   if (tree_.kind(node) == Kind::kLambda) {

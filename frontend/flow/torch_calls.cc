@@ -33,6 +33,19 @@ bool MakesEmpty(const python::Tree& tree, NodeId call, std::string_view api) {
          (takes_sizes && tree.text(arguments[0]).starts_with("(0"));
 }
 
+// Some APIs give a tuple for some arguments and one value for others. Keeps what these can give.
+Value ForArguments(Kinds& kinds, Value result, std::string_view api, const Arguments& arguments) {
+  const Value single = kinds.Select(result, [&](Value one) { return kinds.kind(one) != ValueKind::kSequence; });
+  if (single == result || single == Value::kNothing || arguments.rest) return result;
+  const Value tuple = kinds.Select(result, [&](Value one) { return kinds.kind(one) == ValueKind::kSequence; });
+  const size_t count = arguments.positional.size() + arguments.keywords.size();
+  if (api == "Tensor.size" || api == "Tensor.stride") return count > 1 ? single : tuple;
+  if (api.ends_with(".where")) return count > 1 ? single : tuple;
+  const bool has_axis = arguments.Keyword("dim") != nullptr || kinds.IsOnly(arguments.At(1).value, kNumberKinds);
+  if (has_axis && (api.ends_with(".max") || api.ends_with(".min") || api.ends_with("median"))) return tuple;
+  return count == 1 || kinds.IsOnly(arguments.At(1).value, kTensorKinds) ? single : result;
+}
+
 CallDTypes DTypesAt(Kinds& kinds, const rules::Api& api, const Arguments& arguments) {
   CallDTypes dtypes{.mixed = 0};
   const auto classes_of = [&](Value value) -> uint8_t {
@@ -145,6 +158,7 @@ Operand Evaluator::CallRule(NodeId call, const rules::Api& api, const Arguments&
   Operand result{MakesEmpty(tree_, call, api.name.text())
                      ? kinds_.TensorsOf(kSomeDType | kPerhapsEmpty)
                      : ResultOf(kinds_, definition, dtypes)};
+  if (kinds_.kind(result.value) == ValueKind::kUnion) result.value = ForArguments(kinds_, result.value, api.name.text(), arguments);
   if (!is_method && !definition.parameters.empty() &&
       home.text(home.child(definition.parameters[0], 0)) == "Tensor") {
     AssumeTensor(first_node);

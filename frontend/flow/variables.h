@@ -23,6 +23,8 @@ enum Mark : uint8_t {
   kItemWrite = 1 << 3,
   // A subscript that copies.
   kCopy = 1 << 4,
+  // A write that an `inplace` argument asks for.
+  kAskedWrite = 1 << 5,
 };
 
 // What else holds the storage of a value. `same` and `view` are sets of variables.

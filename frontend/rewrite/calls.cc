@@ -54,7 +54,13 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
   }
   if (!HasMark(call, flow::kSeen)) return Splice(call);
   // It makes a layer whose write to its input is seen, or calls a function that is not in sight.
-  if (!kinds_.MayBe(ValueOf(call), KindsOf(ValueKind::kObject))) {
+  if (HasMark(call, flow::kWrite)) {
+    // As a value, an in-place function always writes.
+    if (!HasMark(call, flow::kAskedWrite)) return Splice(call);
+    if (flow::KeywordOf(tree_, call, "inplace") != kNoNode) {
+      Record(call, Finding::Outcome::kCompat, "inplace", "ms_compat.as_asked", "Other code sees this write.");
+      return CallWith(absl::StrCat(Compat("as_asked"), "(", CodeOf(callee).AsArgument(), ")"), call, ActualsOf(call, nullptr));
+    }
     return CallWith(Unconverted(call, "in-place call",
                                 "Its write is seen elsewhere, but the function is passed as a "
                                 "value. Call it by its name.")

@@ -9,7 +9,7 @@ namespace {
 
 using analysis::ValueKind;
 using python::Kind;
-using python::kNoNode;
+
 
 // `super().__init__()` or `nn.Module.__init__(self)`, as a statement.
 bool CallsBaseConstructor(const python::Tree& tree, NodeId statement) {

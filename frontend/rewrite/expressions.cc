@@ -72,7 +72,9 @@ Code FileRewriter::CodeOf(NodeId node) {
 Code FileRewriter::CodeOf(const Actual& actual, NodeId node) {
   if (actual.code) return *actual.code;
   if (!actual.is_made_plain || !kinds_.MayHoldNumpyScalar(ValueOf(node))) return CodeOf(node);
-  return {absl::StrCat(Compat("plain"), "(", CodeOf(node).AsArgument(), ")")};
+  const std::string_view function = tree_.kind(node) == Kind::kCall ? tree_[tree_.child(node, 0)].name.text() : "";
+  const bool is_real = ValueOf(node) == kinds_.numpy_scalar && (function == "sqrt" || function == "log" || function == "exp");
+  return {absl::StrCat(is_real && !names_.IsTaken(Name("float")) ? "float" : Compat("plain"), "(", CodeOf(node).AsArgument(), ")")};
 }
 
 FileRewriter::Rewritten FileRewriter::Splice(NodeId node, absl::InlinedVector<Edit, 2> edits,
@@ -156,7 +158,7 @@ FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
 
   Actuals actuals = {{.node = children[0]}};
   if (children.size() == 2) actuals.push_back({.node = right});
-  for (Actual& actual : actuals) actual.is_made_plain = ValueOf(actual.node) == kinds_.numpy_scalar;
+  for (Actual& actual : actuals) actual.is_made_plain = kinds_.Has(ValueOf(actual.node), kinds_.numpy_scalar);
   std::optional<Spelling> spelling = SpellInPlace(node, *api->rule, actuals);
   const bool has_tensor = std::ranges::any_of(actuals, [&](const Actual& actual) {
     return kinds_.IsOnly(ValueOf(actual.node), flow::kTensorKinds);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "frontend/rewrite/constants.h"
@@ -47,7 +48,7 @@ Conversion FileRewriter::Run() {
   Visit(tree_.root());
   Conversion conversion;
   conversion.inserted_imports = InsertImports();
-  RemoveImports();
+  RemoveStatements();
   for (const auto& [statement, apis] : comments_) {
     const bool is_decorated =
         tree_.kind(statement) <= Kind::kClassDef && tree_.child(statement, 0) != kNoNode;
@@ -85,6 +86,13 @@ void FileRewriter::Visit(NodeId node) {
     case Kind::kAssign:
       if (VisitAttributeStore(node)) return;
       break;
+    case Kind::kExprStatement: {
+      // What moved a model to a device, say, comes to a bare name.
+      const Rewritten code = Rewrite(tree_.child(node, 0));
+      const auto is_in_name = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.'; };
+      if (code && std::ranges::all_of(code->text, is_in_name)) return removed_.push_back(node);
+      break;
+    }
     case Kind::kFor:
       if (HasMark(node, flow::kLinked)) {
         const NodeId rows = tree_.child(node, 1);

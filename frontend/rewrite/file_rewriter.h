@@ -74,7 +74,7 @@ class FileRewriter {
   // The statement that binds a name in place of its import, if the name must stay bound.
   std::optional<std::string> Rebinding(NodeId alias, Name path);
   bool IsExported(Name name) const;
-  void RemoveImports();
+  void RemoveStatements();
   std::vector<std::string> InsertImports();
 
   // classes.cc
@@ -152,7 +152,7 @@ class FileRewriter {
   // The rewritten expressions of the statement in hand, so that each is reported once.
   absl::flat_hash_map<NodeId, Code> rewritten_;
   absl::btree_map<NodeId, std::vector<std::string>> comments_;
-  std::vector<NodeId> removed_imports_;
+  std::vector<NodeId> removed_;  // Statements, in source order.
   uint32_t first_use_ = UINT32_MAX;
   char quote_ = '"';
   bool records_gradients_ = false;

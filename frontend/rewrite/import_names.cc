@@ -17,8 +17,9 @@ struct Importable {
   std::string_view other_name;
 };
 
-constexpr std::array<Importable, 10> kImportables = {{
+constexpr std::array<Importable, 11> kImportables = {{
     {"math", "math", "math_"},
+    {"typing", "typing", "typing_"},
     {"mindspore", "ms", "mindspore"},
     {"numpy", "np", "numpy"},
     {"mindspore.Parameter", "Parameter", "MsParameter"},

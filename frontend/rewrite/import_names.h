@@ -27,7 +27,7 @@ class ImportNames {
   bool IsTaken(Name name) const;
 
  private:
-  static constexpr size_t kCount = 10;
+  static constexpr size_t kCount = 11;
 
   // Whether the file imports `path` as `name` at its top, and means nothing else by that.
   bool IsImportedAlready(Name name, std::string_view path) const;

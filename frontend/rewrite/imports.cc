@@ -84,7 +84,7 @@ void FileRewriter::VisitImport(NodeId statement) {
     }
   }
   if (kept.size() == aliases.size()) return;
-  if (kept.empty() && statements.empty()) return removed_imports_.push_back(statement);
+  if (kept.empty() && statements.empty()) return removed_.push_back(statement);
 
   if (!kept.empty()) {
     // What follows each alias, up to the next, goes with it.
@@ -105,13 +105,13 @@ void FileRewriter::VisitImport(NodeId statement) {
           absl::StrJoin(statements, indent ? absl::StrCat(source_.newline(), *indent) : "; "));
 }
 
-void FileRewriter::RemoveImports() {
-  for (const NodeId statement : removed_imports_) {
+void FileRewriter::RemoveStatements() {
+  for (const NodeId statement : removed_) {
     const std::span<const NodeId> block = tree_.children(tree_.parent(statement));
     const bool is_last_of_block = tree_.parent(statement) != tree_.root() &&
                                   statement == block.back() &&
                                   std::ranges::all_of(block, [&](NodeId other) {
-                                    return std::ranges::binary_search(removed_imports_, other);
+                                    return std::ranges::binary_search(removed_, other);
                                   });
     const uint32_t end = source_.NextLineStart(tree_[statement].end);
     const std::string_view rest =
@@ -143,12 +143,12 @@ std::vector<std::string> FileRewriter::InsertImports() {
            (is_import(node) || (node == top.front() && tree_.kind(node) == Kind::kExprStatement &&
                                 tree_.kind(tree_.child(node, 0)) == Kind::kString));
   };
-  const auto removed = std::ranges::find_if(removed_imports_, [&](NodeId node) {
-    return tree_.parent(node) == tree_.root() && IndentOf(node);
+  const auto removed = std::ranges::find_if(removed_, [&](NodeId node) {
+    return is_import(node) && tree_.parent(node) == tree_.root() && IndentOf(node);
   });
   const auto body = std::ranges::find_if_not(top, is_heading);
   uint32_t place = 0;
-  if (removed != removed_imports_.end() && tree_[*removed].begin < first_use_) {
+  if (removed != removed_.end() && tree_[*removed].begin < first_use_) {
     place = source_.LineStart(tree_[*removed].begin);
   } else if (body != top.begin() && (body == top.end() || IndentOf(*body))) {
     place = source_.NextLineStart(tree_[body[-1]].end);

@@ -166,7 +166,7 @@ Truth Questions::Equals(const Term& left, const Term& right) const {
   }
   if (std::holds_alternative<Name>(right.constant)) {
     const Truth is_text = IsKind(left, KindsOf(ValueKind::kString));
-    return is_text.is_false() ? is_text : Truth{is_text.seen_true, true, true};
+    return is_text.is_false() ? is_text : Truth{is_text.seen_true, is_text.seen_true, true};
   }
   if (left.has_items && right.has_items) {
     const auto is_starred = [](const Term* item) { return item->form == Term::Form::kStarred; };

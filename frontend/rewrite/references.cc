@@ -123,6 +123,8 @@ FileRewriter::Rewritten FileRewriter::RewriteAttribute(NodeId node) {
   }
   const std::array<Actual, 1> actuals = {{{.node = owner}}};
   const bool is_weights = tree_[owner].name == "weight" || tree_[owner].name == "bias";
+  // MindSpore's `data` means the same, where it is not compiled.
+  if (!is_sure && !is_weights && name == "data") return Splice(node);
   if (!is_sure && !is_weights && !IsUnchangedBy(node, *api->attribute, actuals))
     return dispatched(api->name.text());
   const Spelling spelling = Spell(node, *api->attribute, actuals);

@@ -94,8 +94,10 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
   while (FoldedInto(tree_, root) != kNoNode) root = flow::InPlaceReceiver(tree_, root);
   const NodeId target = flow::WithoutDetach(tree_, root);
   const bool is_statement = tree_.kind(tree_.parent(call)) == Kind::kExprStatement;
-  const bool is_parameter = kinds_.IsOnly(ValueOf(target), KindsOf(ValueKind::kReference));
-  const bool is_detached = target != root && !is_parameter;
+  const bool is_weight = tree_.kind(target) == Kind::kAttribute && (tree_[target].name == "weight" || tree_[target].name == "bias");
+  // On anything but a parameter, `set_data` raises.
+  const bool is_parameter = (is_weight || kinds_.Has(ValueOf(target), kinds_.parameter)) && !kinds_.MayBe(ValueOf(target), KindsOf(ValueKind::kTensor));
+  const bool is_detached = target != root && ValueOf(target) != kinds_.parameter;
   const bool is_item = HasMark(target, flow::kItemWrite);
   const bool is_repeatable = PurityOf(tree_, target) == Purity::kRepeatable;
   const bool can_rebind = is_statement && target == root && tree_.kind(root) == Kind::kName;
@@ -138,7 +140,7 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
       !survey_.Reads(Name("weight_norm")) && !survey_.Reads(Name("spectral_norm"));
   const bool keeps_shape =
       flow::SharingOf(*api.callable()) == flow::Sharing::kFresh && !ChangesDType(call, api);
-  if (is_statement && is_parameter && is_surely_stored && keeps_shape &&
+  if (is_statement && is_parameter && (is_weight || ValueOf(target) == kinds_.parameter) && is_surely_stored && keeps_shape &&
       !HasMark(call, flow::kLinked)) {
     return Code{absl::StrCat(place.AsReceiver(), ".set_data(", value, ")")};
   }
@@ -208,7 +210,7 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
            PurityOf(tree_, child) == Purity::kEffectful;
   };
   if (base == kNoNode || tree_.kind(base) == Kind::kStarred ||
-      kinds_.Has(ValueOf(node), kinds_.parameter) ||
+      (kind == Kind::kCall && ValueOf(node) == kinds_.parameter) ||
       std::ranges::any_of(tree_.children(node), is_effectful)) {
     const Code raising = Unconverted(node, "shared storage",
                                      "A later in-place write must reach both this result and its "

@@ -227,10 +227,6 @@ class Tanh(Layer):
     def construct(self, input: Tensor) -> Tensor:
         return functional_tanh(input)
 
-    @native()
-    def native_layer() -> nn.Cell | None:
-        return nn.Tanh()
-
 
 @rule("torch.nn.LogSigmoid")
 class LogSigmoid(Layer):

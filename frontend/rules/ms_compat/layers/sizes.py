@@ -50,7 +50,7 @@ def per_axis(value: PerAxis, rank: int) -> tuple[Any, ...]:
     """`rank` Python ints. None is kept, since adaptive pools give it a meaning."""
     if is_tensor(value):
         value = value.tolist()
-    items = tuple(value) if is_sequence(value) else (value,)
+    items = (value,) if is_int(value) or value is None else _repeated(value, 1)
     if len(items) == 1:
         items = items * rank
     if len(items) != rank:

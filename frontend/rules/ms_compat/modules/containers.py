@@ -7,7 +7,7 @@ from typing import Any
 
 from mindspore import nn
 
-from ..core.facts import is_list, rare
+from ..core.facts import is_dict, is_list, rare
 from ..core.registry import native, rule
 from .module import Module
 from .slots import ChildSlots
@@ -86,6 +86,9 @@ class Sequential(_ModuleSequence):
 
     @native(keeps="__getitem__ __setitem__ __iter__ __len__ append")
     def native_layer(*args: Any) -> nn.Cell | None:
+        # MindSpore refuses many of the names that PyTorch takes.
+        if rare(len(args) == 1 and is_dict(args[0])):
+            return None
         return nn.SequentialCell(*args)
 
     def construct(self, input: Any) -> Any:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from mindspore import Tensor, nn, ops
 
-from ..core.facts import reads
 from ..core.kinds import DeviceLike, DType
-from ..core.registry import native, rule
+from ..core.registry import rule
 from ..layers.dense_layers import linear
 from ..layers.dropouts import dropout as drop
 from ..modules.module import Module
@@ -218,22 +217,6 @@ class LSTM(RNNBase):
             bidirectional,
             proj_size,
             dtype=dtype,
-        )
-
-    @native(keeps="hidden_size num_layers batch_first bidirectional flatten_parameters")
-    def native_layer(
-        input_size: int,
-        hidden_size: int,
-        num_layers: int = 1,
-        bias: bool = True,
-        batch_first: bool = False,
-        bidirectional: bool = False,
-    ) -> nn.Cell | None:
-        # MindSpore's layer takes no packed input, and does not notice when one of its weights is replaced.
-        if reads("pack_padded_sequence", "pack_sequence", "PackedSequence", "_parameters", "register_parameter"):
-            return None
-        return nn.LSTM(
-            input_size, hidden_size, num_layers, has_bias=bias, batch_first=batch_first, bidirectional=bidirectional
         )
 
     def construct(self, input: Any, hx: Any = None) -> tuple[Any, tuple[Tensor, Tensor]]:

@@ -13,6 +13,7 @@ from ..layers.dense_layers import linear
 from ..modules.initializers import init_uniform
 from ..modules.members import parameters, register_parameter
 from ..modules.module import Module
+from ..tensors.transcendental import tanh
 
 
 def blank_weight(shape: tuple[int, ...], dtype: DType) -> Parameter:
@@ -29,14 +30,14 @@ def recurrent_step(mode: str, from_input: Tensor, from_state: Tensor, state: tup
     """The next state, from the two affine maps of the input and of the hidden state."""
     if mode == "LSTM":
         keep_new, keep_old, new, show = ops.chunk(from_input + from_state, 4, -1)
-        memory = ops.sigmoid(keep_old) * state[1] + ops.sigmoid(keep_new) * ops.tanh(new)
-        return ops.sigmoid(show) * ops.tanh(memory), memory
+        memory = ops.sigmoid(keep_old) * state[1] + ops.sigmoid(keep_new) * tanh(new)
+        return ops.sigmoid(show) * tanh(memory), memory
     if mode == "GRU":
         inputs, states = ops.chunk(from_input, 3, -1), ops.chunk(from_state, 3, -1)
-        new = ops.tanh(inputs[2] + ops.sigmoid(inputs[0] + states[0]) * states[2])
+        new = tanh(inputs[2] + ops.sigmoid(inputs[0] + states[0]) * states[2])
         return (new + ops.sigmoid(inputs[1] + states[1]) * (state[0] - new),)
     total = from_input + from_state
-    return (ops.tanh(total) if mode == "RNN_TANH" else ops.relu(total),)
+    return (tanh(total) if mode == "RNN_TANH" else ops.relu(total),)
 
 
 def plain_rnn_mode(nonlinearity: str) -> str:

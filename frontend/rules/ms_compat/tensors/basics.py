@@ -155,6 +155,12 @@ def is_contiguous(input: Tensor, memory_format: Any = None) -> bool:
     return "channels_last" not in memory_format and input.is_contiguous()
 
 
+@rule("Tensor.data_ptr")
+def data_ptr(input: Tensor) -> int:
+    """Equal for one tensor, which is what attention code tests. A view has a number of its own."""
+    return id(input)
+
+
 @rule("Tensor.stride")
 def stride(input: Tensor, dim: int | None = None) -> Shape | int:
     """Those of the elements in order, which is how `as_strided` counts them here."""

@@ -111,14 +111,13 @@ def cos_method(input: Tensor) -> Floats:
     return floating(input).cos()
 
 
-@rule("torch.tanh")
+@rule("torch.tanh", "Tensor.tanh")
 def tanh(input: Tensor) -> Floats:
-    return ops.tanh(floating(input))
-
-
-@rule("Tensor.tanh")
-def tanh_method(input: Tensor) -> Floats:
-    return floating(input).tanh()
+    """The CPU's own kernel is off by up to 1e-4 towards 5, and the form by the sigmoid loses digits near 0."""
+    input = floating(input)
+    if is_complex(input):
+        return ops.tanh(input)
+    return ops.where(input.abs() < 1, ops.tanh(input), 2 * ops.sigmoid(2 * input) - 1)
 
 
 @rule("torch.sigmoid", "torch.special.expit")
