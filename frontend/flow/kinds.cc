@@ -73,10 +73,16 @@ Value Kinds::Broadened(Value value) {
   if (broadened_[id] != Value::kNothing) return broadened_[id];
   Value result = Value::kNothing;
   for (const Value one : alternatives(value)) {
-    const bool is_usual = one == tensor || one == TensorsOf(kFloats) || (one == outside && Has(value, data));
-    result = Join(result, !is_usual ? one : Has(value, data) ? data : tensor);
+    const bool is_usual = one == tensor || one == TensorsOf(kFloats);
+    const bool is_data = is_usual || MayBe(one, kNumberKinds | kContainerKinds | KindsOf(ValueKind::kUnknown));
+    result = Join(result, is_data && Has(value, data) ? data : is_usual ? tensor : one);
   }
   return broadened_[id] = result;
+}
+
+Value Kinds::WithoutDTypes(Value value) {
+  if (!MayBe(value, KindsOf(ValueKind::kTensor))) return value;
+  return Join(tensor, Select(value, [&](Value one) { return kind(one) != ValueKind::kTensor; }));
 }
 
 Value Kinds::Shallow(Value value) const { return depth(value) >= kMaxDepth ? lost : value; }

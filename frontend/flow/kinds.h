@@ -98,6 +98,8 @@ class Kinds : public analysis::ValueTable {
 
   // The value without distinctions that are not worth a context of their own.
   Value Broadened(Value value);
+  // The value with plain tensors only, so that one caller's dtypes do not reach all the others.
+  Value WithoutDTypes(Value value);
 
   // The alternatives that `keep` accepts.
   template <typename Predicate>

@@ -15,6 +15,9 @@ using python::Tree;
 
 // A function's further contexts are joined into one.
 constexpr uint32_t kMaxContexts = 3;
+// A short one gets more: it is cheap, and often only passes on what it is given.
+constexpr uint32_t kMaxContextsOfShort = 40;
+constexpr uint32_t kShortText = 700;
 // A deeper call waits in the queue, which bounds the stack.
 constexpr int kMaxCallDepth = 24;
 // Without the cache, calls this deep are still answered from it: else the work is exponential.
@@ -65,6 +68,8 @@ void Solver::AddFunctions(FileId id) {
     Function& made = functions_.emplace_back();
     made.site = {id, found.node};
     made.scope = scope;
+    const bool is_short = file.tree.text(found.node).size() < kShortText && file.tree[found.node].name != "__init__";
+    made.max_contexts = is_short ? kMaxContextsOfShort : kMaxContexts;
     function_ids_[made.site.Packed()] = added;
     if (file.tree.kind(found.node) != Kind::kFunctionDef) continue;
     made.owner = index().ClassAt({id, file.scopes.scopes()[found.parent].node});
@@ -154,14 +159,14 @@ const Summary& Solver::Call(Value closure, std::span<const Value> arguments,
   const AnalysisContext outer =
       contexts_.context(static_cast<uint32_t>(kinds().payload(closure) >> 32));
   Function& callee = functions_[static_cast<uint32_t>(id)];
-  const bool is_widened = callee.contexts >= kMaxContexts && !arguments.empty();
+  const bool is_widened = callee.contexts >= callee.max_contexts && !arguments.empty();
   const AnalysisContext context = *outer.NewContext(id, is_widened ? std::span<const Value>() : arguments);
   Work& work = WorkOf(context.id());
   if (!work.is_known) ++callee.contexts;
   if (is_widened) {
     work.widened.resize(arguments.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
-      const Value before = std::exchange(work.widened[i], kinds().Join(work.widened[i], arguments[i]));
+      const Value before = std::exchange(work.widened[i], kinds().Broadened(kinds().Join(work.widened[i], kinds().WithoutDTypes(arguments[i]))));
       if (before != work.widened[i] && work.is_known) Enqueue(context.id());
     }
   }

@@ -26,6 +26,7 @@ struct Function {
   ClassId owner = kNoClass;  // The class whose body defines it.
   Binding binding = Binding::kPlain;
   uint32_t contexts = 0;
+  uint32_t max_contexts = 0;
   
 };
 

@@ -295,7 +295,7 @@ Operand Evaluator::CallLayer(NodeId call, Value layer, const Arguments& argument
     return layer == kinds_.any_module || has_class ? Operand{kinds_.data}
                                                    : CallUnknown(call, kinds_.lost, arguments);
   if (type->name == "Identity") return input;
-  const uint8_t dtypes = kSomeDType | (kinds_.DTypesOf(input.value) & (kDoubles | kPerhapsEmpty));
+  const uint8_t dtypes = kSomeDType | (kinds_.DTypesOf(input.value) & kPerhapsEmpty);
   const Value result = ResultOf(kinds_, *construct, {kinds_.DTypesOf(input.value), dtypes});
   const Sharing sharing = SharingOf(*construct);
   return {result == kinds_.lost ? kinds_.data : result, sharing == Sharing::kView

@@ -141,8 +141,16 @@ bool FileRewriter::NeedsOperatorRule(Op op, Value left, Value right) const {
   if (op == Op::kLShift || op == Op::kRShift || kinds_.MayBe(left, KindsOf(ValueKind::kArray)) ||
       kinds_.MayBe(right, KindsOf(ValueKind::kArray)))
     return true;
-  return ((kinds_.DTypesOf(left) | kinds_.DTypesOf(right)) &
-          (flow::kBools | flow::kIntegers | flow::kDoubles | flow::kComplexes)) != 0;
+  const uint8_t either = kinds_.DTypesOf(left) | kinds_.DTypesOf(right);
+  if (op == Op::kInvert || (either & flow::kComplexes) != 0) return (either & (flow::kIntegers | flow::kComplexes)) != 0;
+  // MindSpore promotes as PyTorch does, but for a Python number beside float64, and in a product.
+  if (kinds_.SeemsTensor(left) && kinds_.SeemsTensor(right) && op != Op::kMatMul) return false;
+  const auto is_surely = [&](Value value, uint8_t classes) {
+    const uint8_t known = kinds_.DTypesOf(value) & ~flow::kPerhapsEmpty;
+    return known != 0 && (known & ~classes) == 0;
+  };
+  const uint8_t unusual = flow::kBools | flow::kIntegers | flow::kDoubles;
+  return is_surely(left, unusual) || is_surely(right, unusual);
 }
 
 FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
