@@ -169,6 +169,11 @@ Sharing SharingOf(const rules::Definition& function) {
                                             : Sharing::kFresh;
 }
 
+bool TakesTensorFirst(const rules::Definition& function) {
+  if (function.is_class || function.parameters.empty()) return false;
+  return function.signature_tree->text(function.signature_tree->child(function.parameters[0], 0)) == "Tensor";
+}
+
 std::string_view ResultName(const rules::Definition& function) {
   if (function.is_class) return function.name.text();
   const Tree& tree = rules::Catalog::Get().tree(function);

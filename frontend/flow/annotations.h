@@ -20,6 +20,8 @@ Sharing SharingOf(const rules::Definition& function);
 // The name at the top of a rule's return annotation: "Mask", "tuple".
 std::string_view ResultName(const rules::Definition& function);
 
+bool TakesTensorFirst(const rules::Definition& function);
+
 // The dtypes at a call, as DTypeClass bits.
 struct CallDTypes {
   uint8_t first = kSomeDType;  // Of the first argument.

@@ -103,6 +103,9 @@ void Evaluator::AssignItems(NodeId target, const Operand& operand) {
 
 void Evaluator::AssignAttribute(Value receiver, Name name, const Operand& operand) {
   variables_.Hold(Variables::kNoSlot, operand.alias);
+  if (name != ChildrenField() && kinds_.IsObject(receiver, kInstance) && kinds_.MayBe(operand.value, KindsOf(ValueKind::kObject))) {
+    AssignAttribute(receiver, ChildrenField(), {kinds_.Select(operand.value, [&](Value one) { return kinds_.kind(one) == ValueKind::kObject; })});
+  }
   for (const Value one : kinds_.alternatives(receiver)) {
     if (kinds_.IsObject(one, kInstance) || kinds_.kind(one) == ValueKind::kClass) {
       solver_.Store(CellKey::Field(index_[static_cast<ClassId>(kinds_.payload(one))].family, name),
@@ -222,13 +225,14 @@ void Evaluator::ExecuteAugAssign(NodeId statement) {
 
   const bool is_concatenation =
       kinds_.IsOnly(operand.value, KindsOf(ValueKind::kSequence, ValueKind::kString));
-  const bool is_write =
-      !is_concatenation &&
-      (kinds_.SeemsTensor(old.value) || (kinds_.MayBe(old.value, KindsOf(ValueKind::kUnknown)) &&
-                                         kinds_.SeemsTensor(operand.value)));
+  const bool has_evidence = kinds_.SeemsTensor(old.value) || kinds_.SeemsTensor(operand.value);
+  // Without evidence it may still be a tensor, unless it is some object's counter or size.
+  const bool is_open = kinds_.IsOnly(old.value, KindsOf(ValueKind::kUnknown)) && (old.alias.holders() & Alias::kHeap) == 0 &&
+                       tree_[function_.site.node].name != "__init__";
+  const bool is_write = !is_concatenation && kinds_.MayBe(old.value, kTensorKinds | KindsOf(ValueKind::kUnknown)) && (has_evidence || is_open);
   const uint32_t slot = SlotOf(target);
   if (is_write && tree_.kind(target) == Kind::kSubscript &&
-      kinds_.MayBe(facts_.values[tree_.child(target, 0)], kTensorKinds)) {
+      IsItemOfTensor(target)) {
     return WriteItem(target);
   }
   if (is_write) {
@@ -262,7 +266,7 @@ void Evaluator::WriteInPlace(NodeId call, NodeId node, const Operand& target, bo
   const NodeId detached = WithoutDetach(tree_, node);
   const bool is_item = tree_.kind(detached) == Kind::kSubscript &&
                        (facts_.marks[detached] & kCopy) == 0 &&
-                       kinds_.IsOnly(facts_.values[tree_.child(detached, 0)], kTensorKinds);
+                       IsItemOfTensor(detached);
   if (is_statement && is_item) {
     mark_({file_, detached}, kItemWrite);
     return WriteItem(detached);
@@ -282,12 +286,16 @@ void Evaluator::WriteInPlace(NodeId call, NodeId node, const Operand& target, bo
   variables_.Write({{{file_, call}}, {}}, alias, is_statement ? slot : Variables::kNoSlot);
 }
 
+Alias Evaluator::AliasOfItems(NodeId iterable, const Operand& source) {
+  if (!kinds_.IsOnly(source.value, kTensorKinds) || source.alias.holders() == 0) return source.alias;
+  const Site site{file_, iterable};
+  mark_(site, kRows);
+  return variables_.ViewOf(source.alias, {&site, 1});
+}
+
 Operand Evaluator::Iterate(NodeId iterable) {
   const Operand source = Eval(iterable);
-  const bool is_tensor = kinds_.IsOnly(source.value, kTensorKinds);
-  // The rows of a tensor are views that no expression makes, so the loop's head stands for them.
-  return {kinds_.ElementOf(Contents(source.value)),
-          is_tensor ? ViewAt(tree_.parent(iterable), source.alias) : source.alias};
+  return {kinds_.ElementOf(Contents(source.value)), AliasOfItems(iterable, source)};
 }
 
 }  // namespace sporeport::flow

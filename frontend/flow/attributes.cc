@@ -22,6 +22,11 @@ Name ContentsField() {
   return kName;
 }
 
+Name ChildrenField() {
+ static const Name kName("<children>");
+ return kName;
+}
+
 Name AnyField() {
   static const Name kName("<any>");
   return kName;
@@ -48,6 +53,7 @@ Operand Evaluator::Attribute(NodeId node, const Operand& receiver, Name name) {
   if (api != nullptr && api->attribute != nullptr && !meaning.is_guessed) {
     const uint8_t dtypes = kinds_.DTypesOf(receiver.value);
     result.value = ResultOf(kinds_, *api->attribute, {dtypes, dtypes});
+    if (name == "_modules") result.value = kinds_.DictOf(ChildrenOf(receiver.value));
     const Sharing sharing = name == "data" ? Sharing::kView : SharingOf(*api->attribute);
     result.alias =
         sharing == Sharing::kView ? ViewAt(node, receiver.alias) : Alias{.same = Alias::kHeap};
@@ -127,9 +133,19 @@ Value Evaluator::OwnAttribute(Value one, Name name) {
   return kinds_.outside;
 }
 
+Value Evaluator::ChildrenOf(Value module) {
+  Value children = kinds_.any_module;
+  for (const Value one : kinds_.alternatives(module)) {
+    if (kinds_.IsObject(one, kInstance)) children = kinds_.Join(children, FieldOf(static_cast<ClassId>(kinds_.payload(one)), ChildrenField(), false));
+    const Value contents = Contents(one);
+    if (contents != one) children = kinds_.Join(children, kinds_.JoinAll(kinds_.parts(contents)));
+  }
+  return children;
+}
+
 Value Evaluator::FieldOf(ClassId id, Name name, bool must_hold) {
   const Value own = solver_.Read(CellKey::Field(index_[id].family, name), context_, must_hold);
-  return name == AnyField() || name == ContentsField()
+  return name.text().starts_with('<')
              ? own
              : kinds_.Join(own, solver_.Read(CellKey::Field(kNoClass, name), context_, false));
 }

@@ -287,7 +287,9 @@ Operand Evaluator::CallUnknown(NodeId call, Value callee, const Arguments& argum
   const bool has_data = std::ranges::any_of(arguments.positional, [&](const Operand& operand) {
     return kinds_.SeemsTensor(operand.value) || kinds_.SeemsTensor(kinds_.ElementOf(operand.value));
   });
-  if (inplace != kNoNode && tree_.kind(inplace) != Kind::kFalse && !has_data) {
+  const bool is_by_name = tree_.kind(call) == Kind::kCall && tree_.kind(tree_.child(call, 0)) == Kind::kCall;
+  const bool may_be_hidden = is_by_name && arguments.positional.empty() && kinds_.Has(arguments.keyword_rest, kinds_.boolean);
+  if (!has_data && (inplace != kNoNode ? tree_.kind(inplace) != Kind::kFalse : may_be_hidden)) {
     const Value site = SiteValue(call);
     return {kinds_.Make(ValueKind::kObject, kAnyModule, 0, {&site, 1})};
   }
@@ -316,8 +318,10 @@ Operand Evaluator::Construct(NodeId call, ClassId id, const Arguments& arguments
     }
   }
   const rules::Definition* base = index_[id].rule_base;
-  if (base == nullptr || base->ParameterIndex(Name("inplace")) < 0) return {instance};
-  return {kinds_.Join(instance, ConstructRule(call, *base, arguments).value)};
+  if (base == nullptr || base->ParameterIndex(Name("inplace")) < 0 || index_.FindInLineage(id, Name("forward")) != kNoClass) return {instance};
+  // Its own constructor may pass `inplace` on, or set it.
+  const Value site = SiteValue(call);
+  return {kinds_.Join(instance, kinds_.Make(ValueKind::kObject, kAnyModule, 0, {&site, 1}))};
 }
 
 }  // namespace sporeport::flow

@@ -48,7 +48,7 @@ class Evaluator {
   };
   struct MarkSite {
     Solver& solver;
-    void operator()(Site site, uint8_t marks) const {
+    void operator()(Site site, uint16_t marks) const {
       solver.facts(site.file).marks[site.node] |= marks;
     }
   };
@@ -81,6 +81,7 @@ class Evaluator {
   void ExecuteAugAssign(NodeId statement);
   // The container that an expression names now has this value, and holds `added`.
   void Update(NodeId container, Value value, const Alias& added);
+  Alias AliasOfItems(NodeId iterable, const Operand& source);
   Operand Iterate(NodeId iterable);
   void WriteItem(NodeId target);
   // An in-place call that changes `target`, the value of the expression `node`.
@@ -99,6 +100,7 @@ class Evaluator {
   Operand Subscript(NodeId node, const Operand& base);
   // Whether a subscript looks like one of a tensor, and not of a dictionary.
   bool MayIndexTensor(NodeId subscript, Value base) const;
+  bool IsItemOfTensor(NodeId subscript) const;
   Value ItemOfSequence(NodeId index, Value sequence);
   Value Record(NodeId node, Value value);
   Alias ViewAt(NodeId node, const Alias& base);
@@ -108,6 +110,7 @@ class Evaluator {
   Value OwnAttribute(Value one, Name name);
   Value ClassAttribute(ClassId id, Name name, Value instance, size_t skip);
   Value BindMember(Value member, Value instance, ClassId id);
+  Value ChildrenOf(Value module);
   Value FieldOf(ClassId id, Name name, bool must_hold);
   // What a container of modules holds, for an instance of one or of a subclass; else the value.
   Value Contents(Value value);
@@ -179,6 +182,8 @@ class Evaluator {
 // under a computed name.
 Name ContentsField();
 Name AnyField();
+// The field that holds all of a module's named children.
+Name ChildrenField();
 
 }  // namespace sporeport::flow
 

@@ -35,6 +35,7 @@ Value Evaluator::Record(NodeId node, Value value) {
 
 Alias Evaluator::ViewAt(NodeId node, const Alias& base) {
   const Site site{file_, node};
+  mark_(site, kView);
   return variables_.ViewOf(base, {&site, 1});
 }
 
@@ -317,7 +318,13 @@ Value Evaluator::ItemOfSequence(NodeId index, Value sequence) {
 bool Evaluator::MayIndexTensor(NodeId subscript, Value base) const {
   const Value key = facts_.values[tree_.child(subscript, 1)];
   if (kinds_.Has(key, kinds_.string)) return false;
+  if (tree_.kind(tree_.child(subscript, 1)) == Kind::kCompare) return true;
   return kinds_.SeemsTensor(base) || kinds_.SeemsTensor(key) || !kinds_.IsOnly(key, KindsOf(ValueKind::kUnknown));
+}
+
+bool Evaluator::IsItemOfTensor(NodeId subscript) const {
+  const Value base = facts_.values[tree_.child(subscript, 0)];
+  return kinds_.IsOnly(base, kTensorKinds) || (tree_.kind(tree_.child(subscript, 1)) == Kind::kTuple && !kinds_.MayBe(base, kContainerKinds));
 }
 
 Operand Evaluator::Subscript(NodeId node, const Operand& base) {
@@ -333,7 +340,7 @@ Operand Evaluator::Subscript(NodeId node, const Operand& base) {
       const Value items = tree_.kind(index) == Kind::kTuple ? kinds_.ElementOf(key) : key;
       const bool is_advanced = kinds_.IsOnly(items, kTensorKinds) ||
                                std::ranges::any_of(IndexItems(tree_, node), [&](NodeId item) {
-                                 return tree_.kind(item) == Kind::kList ||
+                                 return tree_.kind(item) == Kind::kList || (tree_.kind(item) == Kind::kCompare && facts_.values[item] != kinds_.boolean) ||
                                         kinds_.IsOnly(facts_.values[item], kTensorKinds) ||
                                         facts_.values[item] == kinds_.array;
                                });

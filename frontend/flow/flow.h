@@ -16,7 +16,7 @@ namespace sporeport::flow {
 // For each node of one file, over all the ways in which it runs.
 struct FileFacts {
   std::vector<Value> values;  // Nothing where the analysis never came.
-  std::vector<uint8_t> marks;
+  std::vector<uint16_t> marks;
 };
 
 // What a group of files that import each other computes on: which expressions are tensors, arrays,

@@ -156,6 +156,11 @@ void Index::CollectNames(ClassId id, NodeId node, bool is_method_level) {
   for (const NodeId child : tree.children(node)) CollectNames(id, child, is_method_level);
 }
 
+void Index::MakeModule(ClassId id) {
+  if (std::exchange(classes_[id].is_module, true)) return;
+  for (const ClassId subclass : classes_[id].subclasses) MakeModule(subclass);
+}
+
 ClassId Index::ClassAt(Site site) const {
   const auto found = by_site_.find(site.Packed());
   return found == by_site_.end() ? kNoClass : found->second;

@@ -51,6 +51,8 @@ class Index {
 
   const std::vector<Class>& classes() const { return classes_; }
   const Class& operator[](ClassId id) const { return classes_[id]; }
+  // For a class whose base is only known from the values that flow there.
+  void MakeModule(ClassId id);
   ClassId ClassAt(Site site) const;
   // The class in whose body a node lies, at any depth.
   ClassId ClassAround(Site site) const;

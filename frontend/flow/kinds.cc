@@ -8,6 +8,8 @@ namespace sporeport::flow {
 namespace {
 
 constexpr int kMaxDepth = 4;
+// Containers of layers take two levels each, and tell which layer is the first to get an input.
+constexpr int kMaxDepthOfLayers = 10;
 constexpr size_t kMaxItems = 8;
 
 uint8_t ClassOf(std::optional<DType> dtype) {
@@ -85,7 +87,9 @@ Value Kinds::WithoutDTypes(Value value) {
   return Join(tensor, Select(value, [&](Value one) { return kind(one) != ValueKind::kTensor; }));
 }
 
-Value Kinds::Shallow(Value value) const { return depth(value) >= kMaxDepth ? lost : value; }
+Value Kinds::Shallow(Value value) const { if (depth(value) < kMaxDepth) return value;
+  const auto has_layers = [&](Value part) { return MayBe(part, KindsOf(ValueKind::kObject)); };
+  return depth(value) < kMaxDepthOfLayers && (has_layers(value) || std::ranges::any_of(parts(value), has_layers)) ? value : lost; }
 
 Value Kinds::SequenceOf(SequenceType type, std::span<const Value> items) {
   const bool is_long = items.size() > kMaxItems;

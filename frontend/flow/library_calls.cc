@@ -43,7 +43,11 @@ Value Evaluator::DictValues(Value source) {
 
 Operand Evaluator::CallBuiltin(NodeId call, std::string_view name, const Arguments& arguments) {
   const Operand first = arguments.At(0);
-  const Alias held = AliasOfAll(arguments);
+  Alias held = AliasOfAll(arguments);
+  if ((name == "enumerate" || name == "zip") && !arguments.rest && tree_.children(call).size() > arguments.positional.size()) {
+    held = {};
+    for (size_t i = 0; i < arguments.positional.size(); ++i) held |= AliasOfItems(tree_.child(call, i + 1), arguments.At(i));
+  }
   const auto element = [&](size_t place) {
     return kinds_.ElementOf(Contents(arguments.At(place).value));
   };
@@ -144,8 +148,10 @@ Operand Evaluator::CallDynamicAttribute(NodeId call, std::string_view name,
   for (const Value one : kinds_.alternatives(receiver.value)) {
     Value value = kinds_.kind(one) == ValueKind::kUnknown ? one : kinds_.lost;
     if (kinds_.IsObject(one, kInstance))
-      value = kinds_.Join(kinds_.outside,
-                          FieldOf(static_cast<ClassId>(kinds_.payload(one)), AnyField(), true));
+      {
+      const auto id = static_cast<ClassId>(kinds_.payload(one));
+      value = kinds_.Join(kinds_.outside, kinds_.Join(FieldOf(id, AnyField(), false), FieldOf(id, ChildrenField(), false)));
+    }
     Merge(result, {value, {.same = Alias::kHeap}});
   }
   return result;

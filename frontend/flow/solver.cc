@@ -5,6 +5,7 @@
 #include "absl/strings/strip.h"
 #include "frontend/flow/annotations.h"
 #include "frontend/flow/evaluator.h"
+#include "frontend/flow/members.h"
 
 namespace sporeport::flow {
 namespace {
@@ -44,14 +45,29 @@ Flow::Flow(const python::Project& project, std::span<const FileId> files, bool u
     : project_(project), files_(files.begin(), files.end()), index_(project, files) {
   for (const FileId file : files) {
     const size_t size = project.file(file).tree.size();
-    facts_[file] = {std::vector<Value>(size), std::vector<uint8_t>(size)};
+    facts_[file] = {std::vector<Value>(size), std::vector<uint16_t>(size)};
   }
-  Solver(*this, use_cache).Run();
+  Solver solver(*this, use_cache);
+  solver.Run();
+  for (ClassId id = 0; id < index_.classes().size(); ++id) {
+    if (!index_[id].has_unknown_base) continue;
+    const Site site = index_[id].site;
+    for (const NodeId base : project.file(site.file).tree.group(site.node, 2)) {
+      for (const Value type : kinds_.alternatives(facts_[site.file].values[base])) {
+        const Value instance = InstanceOf(solver, type);
+        const bool is_own = kinds_.IsObject(instance, kInstance);
+        if (is_own ? index_[static_cast<ClassId>(kinds_.payload(instance))].is_module : kinds_.kind(instance) == ValueKind::kObject) index_.MakeModule(id);
+      }
+    }
+  }
 }
 
 Solver::Solver(Flow& flow, bool use_cache)
     : flow_(flow), use_cache_(use_cache), contexts_(flow.kinds_), functions_(1) {
-  for (const FileId file : flow.files_) AddFunctions(file);
+  for (const FileId file : flow.files_) {
+ AddFunctions(file);
+ FindDataParameters(file);
+ }
 }
 
 void Solver::AddFunctions(FileId id) {
@@ -74,6 +90,30 @@ void Solver::AddFunctions(FileId id) {
     if (file.tree.kind(found.node) != Kind::kFunctionDef) continue;
     made.owner = index().ClassAt({id, file.scopes.scopes()[found.parent].node});
     if (made.owner != kNoClass) made.binding = BindingOf(file.tree, found.node);
+  }
+}
+
+void Solver::FindDataParameters(FileId id) {
+  const python::File& file = project().file(id);
+  const Tree& tree = file.tree;
+  const auto parameter_at = [&](NodeId node) {
+    if (tree.kind(node) != Kind::kName) return python::kNoNode;
+    const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
+    // One that is assigned before this use may have been something else.
+    const bool is_fresh = !bindings.empty() && (bindings.size() == 1 || tree[tree.parent(bindings[1])].end >= tree[node].end);
+    return is_fresh && tree.kind(bindings[0]) == Kind::kParameter ? bindings[0] : python::kNoNode;
+  };
+  for (NodeId call = 1; call < tree.size(); ++call) {
+    if (tree.kind(call) != Kind::kCall || tree.kind(tree.child(call, 0)) != Kind::kAttribute) continue;
+    const NodeId callee = tree.child(call, 0);
+    if (const NodeId receiver = parameter_at(tree.child(callee, 0))) {
+      const Meaning meaning = MeaningOf(kinds(), index(), kinds().lost, tree[callee].name, true);
+      if (meaning.is_tensors && !meaning.is_others && !meaning.is_modules) data_parameters_.insert(Site{id, receiver}.Packed());
+    } else if (const NodeId first = tree.children(call).size() > 1 ? parameter_at(tree.child(call, 1)) : python::kNoNode) {
+      const Target target = project().Resolve(id, callee);
+      const rules::Api* api = target.type == Target::Type::kExternal ? ApiOf(kinds().Symbol(target.path)) : nullptr;
+      if (api != nullptr && api->callable() != nullptr && TakesTensorFirst(*api->callable())) data_parameters_.insert(Site{id, first}.Packed());
+    }
   }
 }
 
@@ -127,7 +167,7 @@ void Solver::CallFromOutside(Value closure) {
     Value value = DeclaredValue(*this, {callee.site.file, tree.child(parameter, 0)});
     if (value == Value::kNothing && tree[parameter].name == "device") value = kinds().device;
     if (value == Value::kNothing) {
-      value = is_forward && (preset == Value::kNothing || preset == kinds().none) ? kinds().data
+      value = (is_forward || data_parameters_.contains(Site{callee.site.file, parameter}.Packed())) && (preset == Value::kNothing || preset == kinds().none) ? kinds().data
                                                                                   : kinds().outside;
     }
     if (tree[parameter].op == python::Op::kVarPositional)

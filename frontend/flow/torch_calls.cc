@@ -159,10 +159,7 @@ Operand Evaluator::CallRule(NodeId call, const rules::Api& api, const Arguments&
                      ? kinds_.TensorsOf(kSomeDType | kPerhapsEmpty)
                      : ResultOf(kinds_, definition, dtypes)};
   if (kinds_.kind(result.value) == ValueKind::kUnion) result.value = ForArguments(kinds_, result.value, api.name.text(), arguments);
-  if (!is_method && !definition.parameters.empty() &&
-      home.text(home.child(definition.parameters[0], 0)) == "Tensor") {
-    AssumeTensor(first_node);
-  }
+  if (!is_method && TakesTensorFirst(definition)) AssumeTensor(first_node);
 
   const bool wraps = result.value == kinds_.lost || result.value == kinds_.any_module;
   if (wraps && kinds_.MayBe(first.value,
@@ -178,11 +175,16 @@ Operand Evaluator::CallRule(NodeId call, const rules::Api& api, const Arguments&
   if (result.value == kinds_.lost && kinds_.SeemsTensor(first.value)) result.value = kinds_.data;
 
   if (api.name == "Tensor.contiguous") {
-    result.alias.same = first.alias.same;
+    result.alias = variables_.PassedOn({first.alias.same, 0, first.alias.steps}, {file_, call});
+    if (first.alias.view != 0) result.alias = {};
   } else if (result.value == kinds_.parameter || SharingOf(definition) == Sharing::kView) {
     result.alias = ViewAt(call, first.alias);
   } else if (SharingOf(definition) == Sharing::kSame) {
-    result.alias = first.alias;
+    result.alias = variables_.PassedOn(first.alias, {file_, call});
+  }
+  if (const Operand* out = arguments.Keyword("out"); out != nullptr && out->value != kinds_.none) {
+    variables_.Write({{{file_, call}}, {}}, out->alias);
+    result.alias = out->alias;
   }
   // A leaf of the gradient must stay the same object.
   if (arguments.Keyword("requires_grad") != nullptr && result.value != kinds_.parameter)
@@ -226,6 +228,8 @@ Operand Evaluator::CallModuleRule(NodeId call, const rules::Api& api, const Argu
 
   Value result = ResultOf(kinds_, *api.rule);
   if (result == kinds_.any_module && !name.starts_with("get_")) result = self;
+  if (name == "children") result = kinds_.IterableOf(ChildrenOf(self));
+  if (name == "named_children") result = kinds_.IterableOf(kinds_.PairOf(kinds_.string, ChildrenOf(self)));
   if (name == "children" && kinds_.kind(Contents(self)) == ValueKind::kSequence)
     result = kinds_.AsSequence(SequenceType::kIterable, Contents(self));
   return {result, kOnHeap};

@@ -107,7 +107,7 @@ void Variables::Bind(uint32_t slot, Value value, Alias alias) {
   BitOf(slot);
   alias.same &= ~own;
   alias.view &= ~own;
-  if (alias.view == 0) alias.steps &= tied_steps_;
+  if (alias.view == 0) alias.steps &= tied_steps_ | (alias.same != 0 ? passing_steps_ : 0);
   Hold(slot, alias);
 }
 
@@ -146,6 +146,14 @@ Alias Variables::ViewOf(const Alias& base, std::span<const Site> steps) {
   return {0, base.holders(), base.steps | StepBit(steps)};
 }
 
+Alias Variables::PassedOn(const Alias& base, Site step) {
+  if (base.holders() == 0) return base;
+  const uint64_t bit = StepBit({&step, 1});
+  passing_steps_ |= bit;
+  mark_(step, kPassing);
+  return {base.same, base.view, base.steps | bit};
+}
+
 Alias Variables::TiedCopy(Site step) {
   mark_(step, kCopy);
   const uint64_t bit = StepBit({&step, 1});
@@ -160,6 +168,7 @@ void Variables::Untie(const Alias& target) {
 void Variables::Observe(const Event& event, bool is_through_view, uint64_t steps) {
   is_through_view |= event.writes.is_through_view;
   for (const Site site : event.writes.sites) mark_(site, is_through_view ? kSeen | kLinked : kSeen);
+  for (const Site site : SitesOf((event.steps | steps) & passing_steps_)) mark_(site, kLinked);
   if (!is_through_view) return;
   for (const Site site : event.writes.views) mark_(site, kLinked);
   for (const Site site : SitesOf(event.steps | steps)) mark_(site, kLinked);

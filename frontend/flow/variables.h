@@ -11,7 +11,7 @@
 namespace sporeport::flow {
 
 // What the analysis found out about a node, as bits.
-enum Mark : uint8_t {
+enum Mark : uint16_t {
   // An in-place write, or the making of a layer that writes, which something other than its target
   // can see.
   kSeen = 1 << 0,
@@ -25,6 +25,12 @@ enum Mark : uint8_t {
   kCopy = 1 << 4,
   // A write that an `inplace` argument asks for.
   kAskedWrite = 1 << 5,
+  // A call that may give back its argument itself.
+  kPassing = 1 << 6,
+  // A tensor that is iterated over. Its rows are views that no expression makes.
+  kRows = 1 << 7,
+  // An expression that makes a view.
+  kView = 1 << 8,
 };
 
 // What else holds the storage of a value. `same` and `view` are sets of variables.
@@ -84,7 +90,7 @@ class Variables {
   };
   // The variables at one point. Empty where the point cannot be reached.
   using State = std::vector<Variable>;
-  using Marker = absl::FunctionRef<void(Site, uint8_t marks)>;
+  using Marker = absl::FunctionRef<void(Site, uint16_t marks)>;
   static constexpr uint32_t kNoSlot = UINT32_MAX;
 
   // The arguments go into the first slots.
@@ -102,6 +108,8 @@ class Variables {
 
   // A view of `base`, made by the given expressions.
   Alias ViewOf(const Alias& base, std::span<const Site> steps);
+  // The result of an expression that gives back `base` itself when it has nothing to do.
+  Alias PassedOn(const Alias& base, Site step);
   // A copy that MindSpore would keep tied to its source, made by this expression.
   Alias TiedCopy(Site step);
   // An item of `target` is assigned to, which MindSpore would pass on to the source of a tied copy.
@@ -143,6 +151,7 @@ class Variables {
   std::vector<Event> events_;
   std::vector<std::vector<Site>> steps_;
   uint64_t tied_steps_ = 0;
+  uint64_t passing_steps_ = 0;
 };
 
 }  // namespace sporeport::flow

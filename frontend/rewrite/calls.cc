@@ -19,12 +19,6 @@ using analysis::ValueKind;
 using python::Kind;
 using python::kNoNode;
 
-bool IsDecorator(const python::Tree& tree, NodeId node) {
-  const NodeId definition = tree.parent(tree.parent(node));
-  return (tree.kind(definition) == Kind::kFunctionDef ||
-          tree.kind(definition) == Kind::kClassDef) &&
-         tree.child(definition, 0) == tree.parent(node);
-}
 
 }  // namespace
 
@@ -112,11 +106,10 @@ bool FileRewriter::Fits(const rules::Definition& rule, std::span<const Actual> a
 }
 
 Code FileRewriter::Misfit(NodeId call, const rules::Api& api, std::span<const Actual> actuals) {
-  const bool has_out = flow::KeywordOf(tree_, call, "out") != kNoNode;
+  
   const Code raising =
       Unconverted(call, api.name.text(),
-                  has_out ? "There is no rule for 'out='. Assign the result instead."
-                          : "Its rule does not take these arguments. Check them, or write this "
+                   "Its rule does not take these arguments. Check them, or write this "
                             "step with MindSpore's own API.");
   return CallWith(raising.text + (RunsAtImport(call) ? ".later" : ""), call, actuals);
 }
@@ -169,8 +162,9 @@ std::optional<FileRewriter::Spelling> FileRewriter::SpellInPlace(NodeId use,
 
 FileRewriter::Spelling FileRewriter::Spell(NodeId use, const rules::Definition& rule,
                                            std::span<const Actual> actuals) {
-  if (std::optional<Spelling> spelling =
-          rule.is_class ? std::nullopt : SpellInPlace(use, rule, actuals))
+  // MindSpore's casts give a new tensor object, where the rule gives back the one that is written to.
+  const bool must_pass_on = HasMark(use, flow::kPassing) && HasMark(use, flow::kLinked);
+  if (std::optional<Spelling> spelling = rule.is_class || must_pass_on ? std::nullopt : SpellInPlace(use, rule, actuals))
     return *std::move(spelling);
   return {
       CallWith(Compat(rule.name.text()), tree_.kind(use) == Kind::kCall ? use : kNoNode, actuals),
@@ -189,8 +183,15 @@ FileRewriter::Rewritten FileRewriter::RewriteFunctionCall(NodeId call, const Ref
     return code;
   }
   const rules::Api& api = *reference.api;
-  const Actuals actuals = ActualsOf(call, rule);
+  Actuals actuals = ActualsOf(call, rule);
+  const auto out = std::ranges::find(actuals, Name("out"), &Actual::keyword);
+  const NodeId destination = out == actuals.end() || tree_.kind(out->node) == Kind::kNone ? kNoNode : out->node;
+  if (out != actuals.end()) actuals.erase(out);
   if (!Fits(*rule, actuals)) return Misfit(call, api, actuals);
+  if (destination != kNoNode) {
+    RecordSpelling(call, api, *rule, {});
+    return Code{absl::StrCat(Compat("into"), "(", Spell(call, *rule, actuals).code->AsArgument(), ", out=", CodeOf(destination).AsArgument(), ")")};
+  }
   if (rule->is_class) return RewriteLayerCall(call, api, actuals);
   if (api.is_in_place() || HasMark(call, flow::kWrite)) return RewriteWrite(call, api, actuals);
   const Spelling spelling = Spell(call, *rule, actuals);
@@ -238,7 +239,7 @@ FileRewriter::Rewritten FileRewriter::RewriteMethodCall(NodeId call, const flow:
     if (api != nullptr && api->callable() != nullptr) apis.push_back(api);
   }
   if (apis.empty()) {
-    if (meaning.is_others || meaning.is_guessed) return Splice(call);
+    if (meaning.is_others) return Splice(call);
     const std::string api = absl::StrCat(meaning.is_tensors ? "Tensor." : "Module.", name);
     if (meaning.is_modules && (rules::OwnersOf(name) & rules::kCell) != 0) return Splice(call);
     return CallWith(

@@ -24,9 +24,14 @@ FileRewriter::Rewritten FileRewriter::Rewrite(NodeId node) {
   const Kind kind = tree_.kind(node);
   if (tree_[node].child_count == 0 && kind != Kind::kName) return std::nullopt;
   if (const auto known = rewritten_.find(node); known != rewritten_.end()) return known->second;
-  const bool is_linked_view = HasMark(node, flow::kLinked) && !HasMark(node, flow::kSeen) &&
+  const bool is_linked_view = HasMark(node, flow::kLinked) && HasMark(node, flow::kView) && !HasMark(node, flow::kItemWrite) &&
                               !tree_[node].Has(python::kStore);
   Rewritten code = is_linked_view ? RewriteLinkedView(node) : RewriteAnew(node);
+  if (HasMark(node, flow::kLinked) && HasMark(node, flow::kRows)) {
+    Record(node, Finding::Outcome::kCompat, "Tensor.__iter__", "ms_compat.shared", "A row is written to.");
+    const Code tensor = code.value_or(Code{std::string(tree_.text(node)), PrecedenceOf(tree_, node)});
+    code = Code{absl::StrCat(Compat("shared"), "(", tensor.AsArgument(), ", lambda rows: rows.unbind(0))")};
+  }
   if (code) rewritten_.emplace(node, *code);
   return code;
 }
@@ -243,7 +248,7 @@ FileRewriter::Rewritten FileRewriter::RewriteSubscript(NodeId node) {
       is_store && flow::WithoutDetach(tree_, base) != base && kinds_.SeemsTensor(value);
   const bool may_be_tensor =
       kinds_.SeemsTensor(value) || (kinds_.MayBe(value, KindsOf(ValueKind::kUnknown)) &&
-                                    kinds_.SeemsTensor(ValueOf(tree_.child(node, 1))));
+                                    (flow::IndexItems(tree_, node).size() > 1 || kinds_.SeemsTensor(ValueOf(tree_.child(node, 1)))));
   const bool is_linked = HasMark(node, flow::kLinked);
   if (tree_[node].Has(python::kDel) ||
       !(is_linked || is_detached || (may_be_tensor && NeedsExactIndexing(node))))

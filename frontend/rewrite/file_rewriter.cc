@@ -93,18 +93,6 @@ void FileRewriter::Visit(NodeId node) {
       if (code && std::ranges::all_of(code->text, is_in_name)) return removed_.push_back(node);
       break;
     }
-    case Kind::kFor:
-      if (HasMark(node, flow::kLinked)) {
-        const NodeId rows = tree_.child(node, 1);
-        Record(rows, Finding::Outcome::kCompat, "Tensor.__iter__", Compat("shared"));
-        Replace(rows, absl::StrCat(Compat("shared"), "(", CodeOf(rows).AsArgument(),
-                                   ", lambda rows: rows.unbind(0))"));
-        for (const NodeId child : tree_.children(node)) {
-          if (child != rows) Visit(child);
-        }
-        return;
-      }
-      break;
     default:
       break;
   }

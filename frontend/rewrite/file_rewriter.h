@@ -66,7 +66,7 @@ class FileRewriter {
   std::string Compat(std::string_view name);
   std::string Quoted(std::string_view text) const;
   Value ValueOf(NodeId node) const { return facts_.values[node]; }
-  bool HasMark(NodeId node, uint8_t mark) const { return (facts_.marks[node] & mark) != 0; }
+  bool HasMark(NodeId node, uint16_t mark) const { return (facts_.marks[node] & mark) != 0; }
   std::string ApplyEdits();
 
   // imports.cc

@@ -75,7 +75,11 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
                 : Compat(rule->name.text())};
   }
   const Name space = catalog_.Namespace(reference.path);
-  if (space.empty()) return Unconverted(node, reference.path.text(), std::string(kNoRule));
+  if (space.empty()) {
+    Code raising = Unconverted(node, reference.path.text(), std::string(kNoRule));
+    if (IsDecorator(tree_, node) && RunsAtImport(node)) raising.text += ".later";
+    return raising;
+  }
   Record(node, Finding::Outcome::kCompat, reference.path.text(), "ms_compat.Namespace",
          "Its members are looked up when the code runs.");
   return {absl::StrCat(Compat("Namespace"), "(", Quoted(space.text()), ")")};

@@ -37,6 +37,13 @@ bool IsCallee(const Tree& tree, NodeId node) {
   return tree.kind(tree.parent(node)) == Kind::kCall && tree.child(tree.parent(node), 0) == node;
 }
 
+bool IsDecorator(const Tree& tree, NodeId node) {
+  const NodeId definition = tree.parent(tree.parent(node));
+  return (tree.kind(definition) == Kind::kFunctionDef ||
+          tree.kind(definition) == Kind::kClassDef) &&
+         tree.child(definition, 0) == tree.parent(node);
+}
+
 bool IsInAnnotation(const Tree& tree, NodeId node) {
   for (NodeId parent = tree.parent(node); parent != python::kNoNode;
        node = parent, parent = tree.parent(node)) {
@@ -68,7 +75,7 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()) {
           VisitCall(file, node);
           break;
         case Kind::kAlias:
-          read_.insert(tree[node].name);
+          read_.emplace(tree[node].name.text().substr(tree[node].name.text().rfind('.') + 1));
           break;
         case Kind::kString: {
           if (tree.text(node).size() > 12) break;

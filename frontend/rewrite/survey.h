@@ -54,6 +54,7 @@ class Survey {
 
 // Whether a node is, or lies in, an annotation.
 bool IsInAnnotation(const python::Tree& tree, python::NodeId node);
+bool IsDecorator(const python::Tree& tree, python::NodeId node);
 bool IsCallee(const python::Tree& tree, python::NodeId node);
 
 }  // namespace sporeport::rewrite

@@ -162,7 +162,7 @@ void FileRewriter::VisitAugAssign(NodeId statement) {
   const bool is_repeatable = PurityOf(tree_, target) == Purity::kRepeatable;
   const bool is_item = tree_.kind(target) == Kind::kSubscript && !HasMark(statement, flow::kWrite);
   const bool is_seen = HasMark(statement, flow::kSeen) || (changed != target && is_tensor);
-  const bool has_odd_operand = NeedsOperatorRule(op, ValueOf(target), ValueOf(operand)) &&
+  const bool has_odd_operand = kinds_.SeemsTensor(ValueOf(target)) &&
                                (kinds_.MayBe(ValueOf(operand), KindsOf(ValueKind::kArray)) ||
                                 (kinds_.DTypesOf(ValueOf(operand)) & flow::kDoubles) != 0);
   if (is_item || !is_repeatable || !(is_tensor || is_seen || has_odd_operand)) {
@@ -204,7 +204,7 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
                                              : kNoNode;
     if (tree_.kind(base) == Kind::kKeyword) base = tree_.child(base, 0);
   }
-  if (kind == Kind::kSubscript && HasMark(node, flow::kCopy)) return *RewriteSubscript(node);
+  if (kind == Kind::kSubscript && HasMark(node, flow::kCopy) && HasMark(node, flow::kLinked)) return *RewriteSubscript(node);
   const auto is_effectful = [&](NodeId child) {
     return child != base && tree_.parent(base) != child &&
            PurityOf(tree_, child) == Purity::kEffectful;

@@ -231,7 +231,9 @@ const Api* Catalog::Find(Name path) const {
 
 Name Catalog::Namespace(Name path) const {
   if (namespaces_.contains(path)) return path;
-  const Name canonical(Canonical(path.text()));
+  const bool is_layer_file = path.text().starts_with("torch.nn.modules.") && std::ranges::count(path.text(), '.') == 3 &&
+                             absl::ascii_islower(path.text()[path.text().rfind('.') + 1]);
+  const Name canonical(is_layer_file ? "torch.nn" : Canonical(path.text()));
   return namespaces_.contains(canonical) ? canonical : Name();
 }
 

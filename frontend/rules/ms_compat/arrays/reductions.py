@@ -7,7 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_floating, may_hold_infinity, rare
+from ..core.facts import is_empty, is_floating, is_mask, may_hold_infinity, rare
 from ..core.kinds import DType, Floats, Indices, Mask
 from ..core.registry import rule
 from ..tensors.promotion import floating, promoted
@@ -120,7 +120,10 @@ def any(
     keepdim = keyword_or(keepdims, keepdim)
     if is_empty(input):
         return from_rows(_padded_rows(input, dim).any(-1), input, dim, keepdim)
-    return input.any(dim, keepdim)
+    if rare(is_mask(input)):
+        return input.any(dim, keepdim)
+    # MindSpore reads the bytes of other dtypes as if they were bools.
+    return input.bool().any(dim, keepdim)
 
 
 @rule("torch.all", "Tensor.all")
@@ -131,7 +134,10 @@ def all(
     keepdim = keyword_or(keepdims, keepdim)
     if rare(input.dtype == ms.uint8):
         return input.all(dim, keepdim).astype(ms.uint8)
-    return input.all(dim, keepdim)
+    if rare(is_mask(input)):
+        return input.all(dim, keepdim)
+    # MindSpore reads the bytes of other dtypes as if they were bools.
+    return input.bool().all(dim, keepdim)
 
 
 @rule("torch.equal", "Tensor.equal")

@@ -153,6 +153,15 @@ def write(target: Tensor, value: Tensor, detached: bool = False) -> Tensor:
     return target
 
 
+def into(value: Any, out: Any) -> Any:
+    """What a function's `out` argument asks for. A tensor of another shape is resized."""
+    if out is None:
+        return value
+    if not isinstance(out, Tensor):
+        return tuple([into(part, place) for part, place in zip(value, out)])
+    return write(out, value if value.shape == out.shape else new_storage(value))
+
+
 def snapshot(tensor: Tensor) -> Tensor:
     """What to compute a new value from: the backward pass needs the old one after the write."""
     return copy_of(tensor)
