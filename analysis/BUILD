@@ -12,6 +12,19 @@ cc_library(
 )
 
 cc_library(
+    name = "conditions",
+    srcs = [
+        "conditions.cc",
+        "conditions_summary.cc",
+    ],
+    hdrs = ["conditions.h"],
+    deps = [
+        ":value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "context",
     srcs = ["context.cc"],
     hdrs = ["context.h"],
@@ -33,13 +46,35 @@ cc_test(
 )
 
 cc_library(
+    name = "notation",
+    srcs = ["notation.cc"],
+    hdrs = ["notation.h"],
+    deps = [
+        ":value",
+        "//core:name",
+        "//core:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "value",
     srcs = [
+        "dimension.cc",
+        "polynomial.cc",
+        "polynomial_bounds.cc",
+        "polynomial_print.cc",
+        "tensor_type.cc",
         "value.cc",
         "value_join.cc",
         "value_print.cc",
     ],
-    hdrs = ["value.h"],
+    hdrs = [
+        "dimension.h",
+        "polynomial.h",
+        "tensor_type.h",
+        "value.h",
+    ],
     deps = [
         "//core:dtype",
         "//core:name",

@@ -43,7 +43,8 @@ class Conditions {
     // An equivalent list for people: solved where that is possible, and without those that the
     // others imply.
     std::vector<Condition> conditions;
-    // False if the conditions were proved to contradict each other.
+    // False if the conditions were proved to contradict each other. Some are assumptions (that a
+    // symbolic size is not stretched from 1), so this is no proof that the program always fails.
     bool satisfiable = true;
   };
   Summary Summarize() const;

@@ -8,16 +8,19 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "analysis/dimension.h"
 #include "analysis/value.h"
 #include "core/dtype.h"
 
 namespace sporeport::analysis {
 
-using Shape = absl::InlinedVector<Dim, 6>;
+using Shape = std::vector<Dim>;
 using Dims = std::span<const Dim>;
+
+// The most dimensions that a tensor may have.
+inline constexpr int64_t kMaxRank = 64;
 
 // "[2,3]".
 std::string ShapeToString(Dims shape);

@@ -5,6 +5,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "analysis/polynomial.h"
 #include "analysis/value.h"
 
 namespace sporeport::analysis {
@@ -12,7 +13,7 @@ namespace sporeport::analysis {
 std::string ValueTable::ToString(Value value) const {
   const auto joined_parts = [&](std::string_view separator) {
     return absl::StrJoin(parts(value), separator, [&](std::string* out, Value part) {
-      const bool is_unknown_size = kind(part) == ValueKind::kInt && traits(part) != kConstant &&
+      const bool is_unknown_size = kind(part) == ValueKind::kInt && traits(part) == 0 &&
                                    MayBe(value, KindsOf(ValueKind::kTensor, ValueKind::kArray));
       absl::StrAppend(out, is_unknown_size ? "?" : ToString(part));
     });
@@ -28,6 +29,7 @@ std::string ValueTable::ToString(Value value) const {
     case ValueKind::kBool:
       return !is_constant ? "bool" : payload(value) != 0 ? "True" : "False";
     case ValueKind::kInt:
+      if (traits(value) == kSymbolic) return Polynomial::Of(*this, value).ToString();
       return is_constant ? absl::StrCat(payload(value)) : "int";
     case ValueKind::kFloat:
       return is_constant ? absl::StrCat(std::bit_cast<double>(payload(value))) : "float";

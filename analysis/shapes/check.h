@@ -94,14 +94,30 @@ class Check {
   // The axis, counted from the start. A tensor of rank 0 has the axes 0 and -1. `added` is the
   // number of axes that the operation inserts.
   std::optional<int64_t> Axis(const TensorType& input, int64_t axis, int64_t added = 0);
+  // The same, but the axis must have a size, so rank 0 is an error.
+  std::optional<int64_t> AxisWithSize(const TensorType& input, int64_t axis) {
+    return Rank({"input", input}, 1, kMaxRank) ? Axis(input, axis) : std::nullopt;
+  }
   // A bit for each of the axes, which must differ.
   std::optional<uint64_t> AxisSet(const TensorType& input, Axes axes);
   bool Rank(Named operand, int64_t least, int64_t most);
   bool Rank(Named operand, int64_t rank) { return Rank(operand, rank, rank); }
 
+  // The operand if it has that rank, and else a tensor of that rank with unknown sizes.
+  TensorType WithRank(Named operand, int64_t rank) {
+    return Rank(operand, rank) ? operand.type : TensorType(operand.type.dtype, Shape(rank));
+  }
+
   // These record their own errors too, and give false only if they did.
 
   bool HasShape(Named operand, Dims shape, ErrorKind kind = ErrorKind::kSizeMismatch);
+  // No axis from `first` on has size 0.
+  bool NotEmpty(Named operand, int64_t first);
+  // The input has as many channels, or other units, as the weight expects.
+  bool Channels(Named input, Dim given, Named weight, Dim expected, std::string_view unit);
+  // A stride, a count or the like has at least this value.
+  bool Setting(std::string_view name, Dim value, int64_t least);
+  bool HasDType(Named operand, bool (*accepts)(DType), std::string_view expected);
   bool SameDType(Named a, Named b);
   // Complex numbers pass too.
   bool Floating(Named operand);
@@ -115,13 +131,27 @@ class Check {
   std::optional<ShapeError> error_;
 };
 
-// The most dimensions that a tensor may have, and the `most` of a rank without a limit.
-inline constexpr int64_t kMaxRank = 64;
 // The most results that one operation gives. More are unknown.
 inline constexpr int64_t kMaxResults = 1 << 16;
 
 // The more telling of two sizes that were required to be equal.
 Dim Unify(Dim a, Dim b);
+
+// For a set from Check::AxisSet.
+inline bool Contains(uint64_t set, int64_t axis) { return (set >> axis & 1) != 0; }
+
+// These two take an axis from Check::Axis, so a tensor of rank 0 has one element along it.
+inline Dim SizeAlong(const TensorType& input, int64_t axis) {
+  return input.rank() == 0 ? 1 : input[axis];
+}
+inline TensorType WithSize(TensorType input, int64_t axis, Dim size) {
+  if (input.rank() > 0) input.shape[axis] = size;
+  return input;
+}
+
+inline bool IsBool(DType dtype) { return dtype == DType::kBool; }
+// In some places PyTorch still takes bytes for bools.
+inline bool IsMask(DType dtype) { return dtype == DType::kBool || dtype == DType::kUint8; }
 
 }  // namespace sporeport::analysis::shapes
 

@@ -40,6 +40,10 @@ std::optional<DType> ResultType(std::span<const Element> operands);
 // The common shape, with no dtype. Of two sizes that are not constant, or one such and a constant
 // other than 1, neither is taken to be stretched: their equality becomes a condition.
 TensorType Broadcast(Check& check, const TensorType& a, const TensorType& b);
+// The same for all but the last `a_rest` and `b_rest` axes, which are left out.
+TensorType BroadcastLeading(Check& check, Named a, Named b, int64_t a_rest, int64_t b_rest);
+// Nothing if the sizes clash. It records no error.
+std::optional<Dim> BroadcastSize(Check& check, Dim a, Dim b);
 // Checks that `source` can be stretched to `target`'s shape.
 bool BroadcastsTo(Check& check, Named source, Named target);
 

@@ -44,6 +44,8 @@ TensorType Subscript(Check& check, const TensorType& input, std::span<const Inde
 void AssignSubscript(Check& check, const TensorType& input, std::span<const IndexItem> items,
                      const TensorType* value, Steps steps = Steps::kPositive);
 
+// The axis counts from the start.
+void CheckIndex(Check& check, const TensorType& input, int64_t axis, Dim index);
 TensorType Select(Check& check, const TensorType& input, int64_t axis, Dim index);
 TensorType Narrow(Check& check, const TensorType& input, int64_t axis, Dim start, Dim length);
 TensorType IndexSelect(Check& check, const TensorType& input, int64_t axis,
