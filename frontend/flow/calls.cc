@@ -131,7 +131,7 @@ Operand Evaluator::CallMethod(NodeId call, const Operand& receiver, const Argume
                index_.FindInLineage(id, name) == kNoClass) {
       // An autograd Function, whose `forward` takes a context first.
       Merge(result,
-            {Call(call, OwnAttribute(one, Name("forward")), arguments.WithFirst({kinds_.outside}))
+            {Call(call, OwnAttribute(one, Name("forward")), arguments.WithFirst({kinds_.foreign}))
                  .value});
     } else {
       Merge(result, Call(call, Record(callee, OwnAttribute(one, name)), arguments));

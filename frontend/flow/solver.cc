@@ -165,6 +165,9 @@ void Solver::CallFromOutside(Value closure) {
     }
     const Value preset = facts(callee.site.file).values[tree.child(parameter, 1)];
     Value value = DeclaredValue(*this, {callee.site.file, tree.child(parameter, 0)});
+    // The context of an autograd Function.
+    const bool is_static = callee.owner != kNoClass && arguments.empty();
+    if (value == Value::kNothing && is_static && is_forward && !index()[callee.owner].is_module && index()[callee.owner].rule_base != nullptr) value = kinds().foreign;
     if (value == Value::kNothing && tree[parameter].name == "device") value = kinds().device;
     if (value == Value::kNothing) {
       value = (is_forward || data_parameters_.contains(Site{callee.site.file, parameter}.Packed())) && (preset == Value::kNothing || preset == kinds().none) ? kinds().data

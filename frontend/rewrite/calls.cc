@@ -46,6 +46,12 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
       return RewriteMethodCall(call, meaning);
     }
   }
+  for (const Value type : kinds_.alternatives(ValueOf(callee))) {
+    // A tensor type that is held in a variable.
+    const bool is_tensor_type = kinds_.kind(type) == ValueKind::kSymbol && kinds_.traits(type) == flow::kExternalName && kinds_.name(type).text().ends_with("Tensor");
+    const rules::Api* api = is_tensor_type ? catalog_.Find(kinds_.name(type)) : nullptr;
+    if (api != nullptr && api->rule != nullptr) return CallWith(CodeOf(callee).AsReceiver(), call, ActualsOf(call, api->rule));
+  }
   if (!HasMark(call, flow::kSeen)) return Splice(call);
   // It makes a layer whose write to its input is seen, or calls a function that is not in sight.
   if (HasMark(call, flow::kWrite)) {
@@ -77,6 +83,8 @@ FileRewriter::Actuals FileRewriter::ActualsOf(NodeId call, const rules::Definiti
   for (const NodeId argument : tree_.children(call).subspan(1)) {
     const bool is_keyword = tree_.kind(argument) == Kind::kKeyword;
     const bool is_starred = tree_.kind(argument) == Kind::kStarred;
+    // Whether a parameter needs a gradient is its own affair, and MindSpore takes no leaf for one.
+    if (is_keyword && tree_[argument].name == "requires_grad" && ValueOf(tree_.parent(call)) == kinds_.parameter && tree_.kind(tree_.parent(call)) == Kind::kCall) continue;
     Actual& actual = actuals.emplace_back();
     actual.node = is_keyword || is_starred ? tree_.child(argument, 0) : argument;
     actual.keyword = is_keyword ? tree_[argument].name : Name();
@@ -87,7 +95,7 @@ FileRewriter::Actuals FileRewriter::ActualsOf(NodeId call, const rules::Definiti
   // `Tensor(x.size())` makes a tensor of that shape, and `Tensor((2, 3))` one of those values.
   const bool tells_sizes_apart =
       rule != nullptr && (rule->name == "new" || rule->name.text().ends_with("Tensor") ||
-                          rule->name == "float_tensor");
+                          rule->name.text().ends_with("_tensor")) && !takes_numpy && rule->name != "new_tensor" && rule->name != "is_a_tensor";
   if (Actual* only =
           tells_sizes_apart && tree_.children(call).size() == 2 ? &actuals.back() : nullptr;
       only != nullptr && only->stars == 0) {

@@ -245,7 +245,7 @@ FileRewriter::Rewritten FileRewriter::RewriteSubscript(NodeId node) {
   const bool is_store = tree_[node].Has(python::kStore) || HasMark(node, flow::kItemWrite);
   // An assignment through `.data` is meant for the tensor itself.
   const bool is_detached =
-      is_store && flow::WithoutDetach(tree_, base) != base && kinds_.SeemsTensor(value);
+      is_store && flow::WithoutDetach(tree_, base) != base && (kinds_.SeemsTensor(value) || kinds_.SeemsTensor(ValueOf(tree_.child(base, 0))));
   const bool may_be_tensor =
       kinds_.SeemsTensor(value) || (kinds_.MayBe(value, KindsOf(ValueKind::kUnknown)) &&
                                     (flow::IndexItems(tree_, node).size() > 1 || kinds_.SeemsTensor(ValueOf(tree_.child(node, 1)))));

@@ -12,6 +12,13 @@ using analysis::SequenceType;
 using analysis::ValueKind;
 using python::Op;
 
+// An operator's result, or that of one of MindSpore's functions.
+bool IsNeverNone(const Term& term) {
+  if (term.form == Term::Form::kBinary) return term.op != Op::kAnd && term.op != Op::kOr;
+  if (term.form == Term::Form::kCall || term.form == Term::Form::kAttribute) return IsNeverNone(*term.parts[0]);
+  return term.form == Term::Form::kUnary || term.form == Term::Form::kImported;
+}
+
 }  // namespace
 
 template <typename Predicate>
@@ -67,7 +74,7 @@ Truth Questions::IsInstance(const Term& term, std::string_view type) const {
              kinds_.sequence(one).type != SequenceType::kIterable;
     });
   }
-  // All that is left is a class of objects.
+  if (type != "cell" && type != "Cell") return {};
   return IsKind(term, KindsOf(ValueKind::kObject, ValueKind::kDict, ValueKind::kArray)).is_false()
              ? Truth::Of(false)
              : Truth();
@@ -112,6 +119,10 @@ std::optional<Truth> Questions::Ask(std::string_view fact,
     return Truth::Of(std::ranges::any_of(arguments, [&](const Term* name) {
       return survey_.Reads(std::get<Name>(name->constant));
     }));
+  }
+  if (fact == "is_zero") {
+    if (first.is_constant()) return Truth::Of(!IsTruthy(first.constant));
+    return Truth{first.is_quotient, true, true};
   }
   if (fact == "same_dtype") return SameDType(arguments);
   if (fact == "may_hold_nan")
@@ -159,9 +170,7 @@ Truth Questions::Equals(const Term& left, const Term& right) const {
     const Truth is_none = IsKind(left, KindsOf(ValueKind::kNone));
     // An operator's result is never None, and what the tree only ever sets to None is set outside.
     if (left.is_computed) return Truth::Of(false);
-    if (left.form != Term::Form::kUser && left.form != Term::Form::kOpaque &&
-        left.form != Term::Form::kChoice)
-      return Truth::Of(false);
+    if (IsNeverNone(left)) return Truth::Of(false);
     return is_none.is_true() ? Truth{true, false, true} : is_none;
   }
   if (std::holds_alternative<Name>(right.constant)) {

@@ -190,6 +190,8 @@ const Term* Specializer::EvalArithmetic(NodeId node, Frame& frame) {
   const Term* right = Eval(children[1], frame);
   if (const Constant folded = Fold(op, left->constant, right->constant); folded.index() != 0)
     return Literal(folded);
+  const bool is_drawn = left->form == Form::kCall && left->parts[0]->name.text().starts_with("rand");
+  if (is_drawn && ((op == Op::kMul && IntOf(right) == 1) || (op == Op::kAdd && IntOf(right) == 0))) return left;
   if (left->has_items && left->form != Form::kList &&
       ((op == Op::kAdd && right->has_items) || (op == Op::kMul && IntOf(right).value_or(9) < 9))) {
     Terms items;

@@ -83,6 +83,7 @@ struct Term {
   bool has_items = false;
   bool is_tensor = false;      // Whatever `value` says.
   bool is_computed = false;    // The result of an operator.
+  bool is_quotient = false;    // Rounded down, and so perhaps zero.
   bool is_made_plain = false;  // NumPy scalars in it are written as Python numbers.
   Name name = {};
   NodeId node = python::kNoNode;

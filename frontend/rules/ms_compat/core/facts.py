@@ -55,6 +55,11 @@ def is_number(value: Any) -> bool:
     return isinstance(value, (int, float))
 
 
+def is_zero(size: Any) -> bool:
+    """Under `rare`, the reason to expect it is that the size is rounded down."""
+    return bool(size == 0)
+
+
 def is_str(value: Any) -> bool:
     return isinstance(value, str)
 

@@ -6,7 +6,7 @@ from typing import Any
 from mindspore import Tensor, nn, ops
 
 from ..arrays.shapes import flatten, unflatten
-from ..core.facts import is_bool, is_empty, is_sequence, rare
+from ..core.facts import is_bool, is_empty, is_sequence, is_zero, rare
 from ..core.kinds import Alias, DeviceLike, DType, View
 from ..core.registry import native, rule
 from .layer_base import Layer, new_weight, refill_by_fan_in
@@ -52,7 +52,7 @@ class Linear(Layer):
 
     @native(keeps="weight bias")
     def native_layer(in_features: int, out_features: int, bias: bool) -> nn.Cell | None:
-        if rare(in_features == 0 or out_features == 0):
+        if rare(is_zero(in_features) or is_zero(out_features)):
             return None
         if rare(not is_bool(bias)):
             return nn.Dense(in_features, out_features, has_bias=bool(bias))

@@ -65,7 +65,7 @@ def is_plain_size(value: PerAxis) -> bool:
 
 def has_python_ints(value: PerAxis) -> bool:
     if is_sequence(value):
-        return len([item for item in value if not is_int(item)]) == 0
+        return all([is_int(item) for item in value])
     return is_int(value)
 
 
