@@ -49,6 +49,8 @@ enum class Monad : uint8_t { kMemory, kIo };
 struct Attribute {
   Name name;
   LiteralId value = LiteralId::kAbsent;
+  // Here and below: fields of a file that we do not interpret, to be written back.
+  std::string_view opaque;
 };
 
 struct TensorData {
@@ -56,7 +58,6 @@ struct TensorData {
   std::vector<int64_t> shape;
   // Little-endian, row-major, perhaps unaligned. Empty if only the type is known.
   std::string_view bytes;
-  // Here and below: fields of a file that we do not interpret, to be written back.
   std::string_view opaque;
 };
 
