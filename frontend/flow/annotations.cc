@@ -78,7 +78,10 @@ Value ValueOfRuleName(Kinds& kinds, const rules::Definition& function, NodeId no
   const uint8_t unsure = (dtypes.mixed & (kBools | kIntegers | kComplexes)) != 0 ? kSomeDType : 0;
   if (name == "Tensor" || name == "Alias") return tensors(dtypes.mixed | unsure);
   if (name == "View") return tensors(dtypes.first);
-  if (name == "Floats") return tensors(kFloats | (dtypes.mixed & kDoubles));
+  if (name == "Floats") return tensors(kFloats | (dtypes.mixed & (kDoubles | kComplexes)));
+  if (name == "Reals") return tensors((dtypes.mixed | unsure) & ~kComplexes);
+  if (name == "Complexes") return tensors(kComplexes);
+  if (name == "Doubles") return tensors(kDoubles);
   if (name == "Indices") return tensors(kIntegers);
   if (name == "Mask") return tensors(kBools);
   if (name == "AnyDtype") return tensors(kSomeDType | dtypes.mixed);
@@ -171,7 +174,8 @@ Sharing SharingOf(const rules::Definition& function) {
 
 bool TakesTensorFirst(const rules::Definition& function) {
   if (function.is_class || function.parameters.empty()) return false;
-  return function.signature_tree->text(function.signature_tree->child(function.parameters[0], 0)) == "Tensor";
+  return function.signature_tree->text(function.signature_tree->child(function.parameters[0], 0)) ==
+         "Tensor";
 }
 
 std::string_view ResultName(const rules::Definition& function) {

@@ -103,8 +103,11 @@ void Evaluator::AssignItems(NodeId target, const Operand& operand) {
 
 void Evaluator::AssignAttribute(Value receiver, Name name, const Operand& operand) {
   variables_.Hold(Variables::kNoSlot, operand.alias);
-  if (name != ChildrenField() && kinds_.IsObject(receiver, kInstance) && kinds_.MayBe(operand.value, KindsOf(ValueKind::kObject))) {
-    AssignAttribute(receiver, ChildrenField(), {kinds_.Select(operand.value, [&](Value one) { return kinds_.kind(one) == ValueKind::kObject; })});
+  if (name != ChildrenField() && kinds_.IsObject(receiver, kInstance) &&
+      kinds_.MayBe(operand.value, KindsOf(ValueKind::kObject))) {
+    AssignAttribute(receiver, ChildrenField(), {kinds_.Select(operand.value, [&](Value one) {
+                      return kinds_.kind(one) == ValueKind::kObject;
+                    })});
   }
   for (const Value one : kinds_.alternatives(receiver)) {
     if (kinds_.IsObject(one, kInstance) || kinds_.kind(one) == ValueKind::kClass) {
@@ -227,12 +230,14 @@ void Evaluator::ExecuteAugAssign(NodeId statement) {
       kinds_.IsOnly(operand.value, KindsOf(ValueKind::kSequence, ValueKind::kString));
   const bool has_evidence = kinds_.SeemsTensor(old.value) || kinds_.SeemsTensor(operand.value);
   // Without evidence it may still be a tensor, unless it is some object's counter or size.
-  const bool is_open = kinds_.IsOnly(old.value, KindsOf(ValueKind::kUnknown)) && (old.alias.holders() & Alias::kHeap) == 0 &&
+  const bool is_open = kinds_.IsOnly(old.value, KindsOf(ValueKind::kUnknown)) &&
+                       (old.alias.holders() & Alias::kHeap) == 0 &&
                        tree_[function_.site.node].name != "__init__";
-  const bool is_write = !is_concatenation && kinds_.MayBe(old.value, kTensorKinds | KindsOf(ValueKind::kUnknown)) && (has_evidence || is_open);
+  const bool is_write = !is_concatenation &&
+                        kinds_.MayBe(old.value, kTensorKinds | KindsOf(ValueKind::kUnknown)) &&
+                        (has_evidence || is_open);
   const uint32_t slot = SlotOf(target);
-  if (is_write && tree_.kind(target) == Kind::kSubscript &&
-      IsItemOfTensor(target)) {
+  if (is_write && tree_.kind(target) == Kind::kSubscript && IsItemOfTensor(target)) {
     return WriteItem(target);
   }
   if (is_write) {
@@ -265,8 +270,7 @@ void Evaluator::WriteInPlace(NodeId call, NodeId node, const Operand& target, bo
   const uint32_t slot = SlotOf(node);
   const NodeId detached = WithoutDetach(tree_, node);
   const bool is_item = tree_.kind(detached) == Kind::kSubscript &&
-                       (facts_.marks[detached] & kCopy) == 0 &&
-                       IsItemOfTensor(detached);
+                       (facts_.marks[detached] & kCopy) == 0 && IsItemOfTensor(detached);
   if (is_statement && is_item) {
     mark_({file_, detached}, kItemWrite);
     return WriteItem(detached);
@@ -287,7 +291,8 @@ void Evaluator::WriteInPlace(NodeId call, NodeId node, const Operand& target, bo
 }
 
 Alias Evaluator::AliasOfItems(NodeId iterable, const Operand& source) {
-  if (!kinds_.IsOnly(source.value, kTensorKinds) || source.alias.holders() == 0) return source.alias;
+  if (!kinds_.IsOnly(source.value, kTensorKinds) || source.alias.holders() == 0)
+    return source.alias;
   const Site site{file_, iterable};
   mark_(site, kRows);
   return variables_.ViewOf(source.alias, {&site, 1});

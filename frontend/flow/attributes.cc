@@ -23,8 +23,8 @@ Name ContentsField() {
 }
 
 Name ChildrenField() {
- static const Name kName("<children>");
- return kName;
+  static const Name kName("<children>");
+  return kName;
 }
 
 Name AnyField() {
@@ -136,7 +136,9 @@ Value Evaluator::OwnAttribute(Value one, Name name) {
 Value Evaluator::ChildrenOf(Value module) {
   Value children = kinds_.any_module;
   for (const Value one : kinds_.alternatives(module)) {
-    if (kinds_.IsObject(one, kInstance)) children = kinds_.Join(children, FieldOf(static_cast<ClassId>(kinds_.payload(one)), ChildrenField(), false));
+    if (kinds_.IsObject(one, kInstance))
+      children = kinds_.Join(
+          children, FieldOf(static_cast<ClassId>(kinds_.payload(one)), ChildrenField(), false));
     const Value contents = Contents(one);
     if (contents != one) children = kinds_.Join(children, kinds_.JoinAll(kinds_.parts(contents)));
   }

@@ -39,8 +39,9 @@ Arguments Evaluator::EvalArguments(NodeId call) {
   };
   Alias earlier;
   for (const NodeId node : tree_.children(call).subspan(1)) {
+    const size_t writes = variables_.write_count();
     const Operand operand = Eval(node);
-    variables_.ReadAgain(earlier);
+    variables_.ReadAgain(earlier, writes);
     earlier |= operand.alias;
     if (tree_.kind(node) == Kind::kKeyword && tree_[node].name.empty()) {
       arguments.keyword_rest = kinds_.Join(arguments.keyword_rest, DictValues(operand.value));
@@ -70,8 +71,9 @@ Operand Evaluator::EvalCall(NodeId call) {
     return Call(call, value, EvalArguments(call));
   }
   const Operand receiver = Eval(tree_.child(callee, 0));
+  const size_t writes = variables_.write_count();
   const Arguments arguments = EvalArguments(call);
-  variables_.ReadAgain(IsMetadataUse(tree_, tree_.child(callee, 0)) ? Alias() : receiver.alias);
+  variables_.ReadAgain(receiver.alias, writes);
   return receiver.value == Value::kNothing ? Operand() : CallMethod(call, receiver, arguments);
 }
 
@@ -287,8 +289,10 @@ Operand Evaluator::CallUnknown(NodeId call, Value callee, const Arguments& argum
   const bool has_data = std::ranges::any_of(arguments.positional, [&](const Operand& operand) {
     return kinds_.SeemsTensor(operand.value) || kinds_.SeemsTensor(kinds_.ElementOf(operand.value));
   });
-  const bool is_by_name = tree_.kind(call) == Kind::kCall && tree_.kind(tree_.child(call, 0)) == Kind::kCall;
-  const bool may_be_hidden = is_by_name && arguments.positional.empty() && kinds_.Has(arguments.keyword_rest, kinds_.boolean);
+  const bool is_by_name =
+      tree_.kind(call) == Kind::kCall && tree_.kind(tree_.child(call, 0)) == Kind::kCall;
+  const bool may_be_hidden = is_by_name && arguments.positional.empty() &&
+                             kinds_.Has(arguments.keyword_rest, kinds_.boolean);
   if (!has_data && (inplace != kNoNode ? tree_.kind(inplace) != Kind::kFalse : may_be_hidden)) {
     const Value site = SiteValue(call);
     return {kinds_.Make(ValueKind::kObject, kAnyModule, 0, {&site, 1})};
@@ -318,7 +322,9 @@ Operand Evaluator::Construct(NodeId call, ClassId id, const Arguments& arguments
     }
   }
   const rules::Definition* base = index_[id].rule_base;
-  if (base == nullptr || base->ParameterIndex(Name("inplace")) < 0 || index_.FindInLineage(id, Name("forward")) != kNoClass) return {instance};
+  if (base == nullptr || base->ParameterIndex(Name("inplace")) < 0 ||
+      index_.FindInLineage(id, Name("forward")) != kNoClass)
+    return {instance};
   // Its own constructor may pass `inplace` on, or set it.
   const Value site = SiteValue(call);
   return {kinds_.Join(instance, kinds_.Make(ValueKind::kObject, kAnyModule, 0, {&site, 1}))};

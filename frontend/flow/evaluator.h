@@ -53,6 +53,10 @@ class Evaluator {
     }
   };
 
+  // A loop's body is evaluated until nothing changes, but not more often than this. Deeply nested
+  // loops get fewer passes, since the passes multiply.
+  static int PassesAtDepth(int depth) { return depth < 3 ? 4 : depth < 7 ? 2 : 1; }
+
   // statements.cc
   bool is_reachable() { return !variables_.state().empty(); }
   void ExecuteAll(std::span<const NodeId> statements);

@@ -17,6 +17,14 @@ std::optional<int64_t> ConstantIndex(const python::Tree& tree, NodeId node) {
   return size ? std::optional(-*size) : size;
 }
 
+// Whether a number is written with an imaginary literal, as in `2j * pi`.
+bool IsImaginary(const python::Tree& tree, NodeId node) {
+  if (tree.kind(node) != Kind::kBinOp && tree.kind(node) != Kind::kUnaryOp)
+    return tree.kind(node) == Kind::kImaginary;
+  return std::ranges::any_of(tree.children(node),
+                             [&](NodeId child) { return IsImaginary(tree, child); });
+}
+
 // The DTypeClass of `left op right`, for one class on each side.
 uint8_t Promoted(Op op, uint8_t left, uint8_t right) {
   const uint8_t both = left | right;
@@ -135,8 +143,9 @@ Operand Evaluator::EvalDisplay(NodeId node) {
     return before ? kinds_.Concatenated(type, *before, last) : last;
   };
   for (const NodeId child : tree_.children(node)) {
+    const size_t writes = variables_.write_count();
     const Operand item = Eval(child);
-    variables_.ReadAgain(alias);
+    variables_.ReadAgain(alias, writes);
     alias |= item.alias;
     if (tree_.kind(child) != Kind::kStarred) {
       items.push_back(item.value);
@@ -166,7 +175,7 @@ Operand Evaluator::EvalComprehension(NodeId node) {
   const std::span<const NodeId> clauses = children.subspan(is_dict ? 2 : 1);
   Operand element;
   // A second pass sees what the first one wrote, as in `[branch(x) for branch in branches]`.
-  for (int pass = 0; pass < 2; ++pass) {
+  for (int pass = std::min(2, PassesAtDepth(loop_depth_++)); pass > 0; --pass) {
     const size_t writes = variables_.write_count();
     for (const NodeId clause : clauses) {
       Assign(tree_.child(clause, 0), Iterate(tree_.child(clause, 1)));
@@ -179,6 +188,7 @@ Operand Evaluator::EvalComprehension(NodeId node) {
     Merge(element, Eval(children[is_dict ? 1 : 0]));
     if (variables_.write_count() == writes) break;
   }
+  --loop_depth_;
   if (is_dict) return {kinds_.DictOf(element.value), element.alias};
   return {tree_.kind(node) == Kind::kListComp ? kinds_.ListOf(element.value)
                                               : kinds_.IterableOf(element.value),
@@ -220,9 +230,14 @@ Operand Evaluator::EvalOperator(NodeId node) {
     return {op == Op::kNot ? kinds_.boolean : Arithmetic(op, left.value, kinds_.boolean)};
   }
   if (tree_.kind(node) == Kind::kBinOp) {
+    const size_t writes = variables_.write_count();
     const Operand right = Eval(children[1]);
-    variables_.ReadAgain(left.alias);
+    variables_.ReadAgain(left.alias, writes);
     Operand result{Arithmetic(op, left.value, right.value)};
+    if (kinds_.SeemsTensor(result.value) &&
+        ((!kinds_.SeemsTensor(left.value) && IsImaginary(tree_, children[0])) ||
+         (!kinds_.SeemsTensor(right.value) && IsImaginary(tree_, children[1]))))
+      return {kinds_.TensorsOf(kComplexes)};
     if (kinds_.MayBe(result.value, KindsOf(ValueKind::kSequence)))
       (result.alias = left.alias) |= right.alias;
     return result;
@@ -319,12 +334,15 @@ bool Evaluator::MayIndexTensor(NodeId subscript, Value base) const {
   const Value key = facts_.values[tree_.child(subscript, 1)];
   if (kinds_.Has(key, kinds_.string)) return false;
   if (tree_.kind(tree_.child(subscript, 1)) == Kind::kCompare) return true;
-  return kinds_.SeemsTensor(base) || kinds_.SeemsTensor(key) || !kinds_.IsOnly(key, KindsOf(ValueKind::kUnknown));
+  return kinds_.SeemsTensor(base) || kinds_.SeemsTensor(key) ||
+         !kinds_.IsOnly(key, KindsOf(ValueKind::kUnknown));
 }
 
 bool Evaluator::IsItemOfTensor(NodeId subscript) const {
   const Value base = facts_.values[tree_.child(subscript, 0)];
-  return kinds_.IsOnly(base, kTensorKinds) || (tree_.kind(tree_.child(subscript, 1)) == Kind::kTuple && !kinds_.MayBe(base, kContainerKinds));
+  return kinds_.IsOnly(base, kTensorKinds) ||
+         (tree_.kind(tree_.child(subscript, 1)) == Kind::kTuple &&
+          !kinds_.MayBe(base, kContainerKinds));
 }
 
 Operand Evaluator::Subscript(NodeId node, const Operand& base) {
@@ -338,21 +356,29 @@ Operand Evaluator::Subscript(NodeId node, const Operand& base) {
     } else if (kinds_.MayBe(one, kTensorKinds | KindsOf(ValueKind::kUnknown))) {
       if (key == kinds_.string && base.value != one) continue;
       const Value items = tree_.kind(index) == Kind::kTuple ? kinds_.ElementOf(key) : key;
-      const bool is_advanced = kinds_.IsOnly(items, kTensorKinds) ||
-                               std::ranges::any_of(IndexItems(tree_, node), [&](NodeId item) {
-                                 return tree_.kind(item) == Kind::kList || (tree_.kind(item) == Kind::kCompare && facts_.values[item] != kinds_.boolean) ||
-                                        kinds_.IsOnly(facts_.values[item], kTensorKinds) ||
-                                        facts_.values[item] == kinds_.array;
-                               });
+      const bool is_advanced =
+          kinds_.IsOnly(items, kTensorKinds) ||
+          std::ranges::any_of(IndexItems(tree_, node), [&](NodeId item) {
+            return tree_.kind(item) == Kind::kList ||
+                   (tree_.kind(item) == Kind::kCompare && facts_.values[item] != kinds_.boolean) ||
+                   kinds_.IsOnly(facts_.values[item], kTensorKinds) ||
+                   facts_.values[item] == kinds_.array;
+          });
       // Indices that come from a selection may be none; so may the hits of a mask.
-      const bool may_select = kinds_.SeemsTensor(items) &&
-                              (kinds_.DTypesOf(items) & (kBools | kSomeDType | kPerhapsEmpty)) != 0 &&
-                              (is_advanced || !kinds_.Has(items, kinds_.integer));
+      const bool may_select =
+          kinds_.SeemsTensor(items) &&
+          (kinds_.DTypesOf(items) & (kBools | kSomeDType | kPerhapsEmpty)) != 0 &&
+          (is_advanced || !kinds_.Has(items, kinds_.integer));
       Value value = one;
       if (kinds_.MayBe(one, kTensorKinds) ||
           (one == kinds_.data && (may_select || tree_.kind(index) == Kind::kTuple))) {
         value = kinds_.TensorsOf(kinds_.DTypesOf(one) | (may_select ? kPerhapsEmpty : 0));
       }
+      const auto takes_none = [&](NodeId item) {
+        return tree_.kind(item) == Kind::kSlice && tree_.text(item) == ":0";
+      };
+      if (kinds_.SeemsTensor(one) && std::ranges::any_of(IndexItems(tree_, node), takes_none))
+        value = kinds_.TensorsOf(kinds_.DTypesOf(one) | kPerhapsEmpty);
       Merge(result,
             {value, is_advanced ? variables_.TiedCopy({file_, node}) : ViewAt(node, base.alias)});
     } else if (kinds_.kind(contents) == ValueKind::kSequence) {

@@ -76,7 +76,8 @@ Value Kinds::Broadened(Value value) {
   Value result = Value::kNothing;
   for (const Value one : alternatives(value)) {
     const bool is_usual = one == tensor || one == TensorsOf(kFloats);
-    const bool is_data = is_usual || MayBe(one, kNumberKinds | kContainerKinds | KindsOf(ValueKind::kUnknown));
+    const bool is_data =
+        is_usual || MayBe(one, kNumberKinds | kContainerKinds | KindsOf(ValueKind::kUnknown));
     result = Join(result, is_data && Has(value, data) ? data : is_usual ? tensor : one);
   }
   return broadened_[id] = result;
@@ -87,9 +88,14 @@ Value Kinds::WithoutDTypes(Value value) {
   return Join(tensor, Select(value, [&](Value one) { return kind(one) != ValueKind::kTensor; }));
 }
 
-Value Kinds::Shallow(Value value) const { if (depth(value) < kMaxDepth) return value;
+Value Kinds::Shallow(Value value) const {
+  if (depth(value) < kMaxDepth) return value;
   const auto has_layers = [&](Value part) { return MayBe(part, KindsOf(ValueKind::kObject)); };
-  return depth(value) < kMaxDepthOfLayers && (has_layers(value) || std::ranges::any_of(parts(value), has_layers)) ? value : lost; }
+  return depth(value) < kMaxDepthOfLayers &&
+                 (has_layers(value) || std::ranges::any_of(parts(value), has_layers))
+             ? value
+             : lost;
+}
 
 Value Kinds::SequenceOf(SequenceType type, std::span<const Value> items) {
   const bool is_long = items.size() > kMaxItems;

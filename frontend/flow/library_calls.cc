@@ -44,9 +44,11 @@ Value Evaluator::DictValues(Value source) {
 Operand Evaluator::CallBuiltin(NodeId call, std::string_view name, const Arguments& arguments) {
   const Operand first = arguments.At(0);
   Alias held = AliasOfAll(arguments);
-  if ((name == "enumerate" || name == "zip") && !arguments.rest && tree_.children(call).size() > arguments.positional.size()) {
+  if ((name == "enumerate" || name == "zip") && !arguments.rest &&
+      tree_.children(call).size() > arguments.positional.size()) {
     held = {};
-    for (size_t i = 0; i < arguments.positional.size(); ++i) held |= AliasOfItems(tree_.child(call, i + 1), arguments.At(i));
+    for (size_t i = 0; i < arguments.positional.size(); ++i)
+      held |= AliasOfItems(tree_.child(call, i + 1), arguments.At(i));
   }
   const auto element = [&](size_t place) {
     return kinds_.ElementOf(Contents(arguments.At(place).value));
@@ -59,8 +61,7 @@ Operand Evaluator::CallBuiltin(NodeId call, std::string_view name, const Argumen
     if (owner == kNoClass) return {kinds_.lost};
     const bool has_self = function_.owner != kNoClass && !arguments_.empty() &&
                           kinds_.kind(arguments_[0]) != ValueKind::kUnion;
-    const Value self =
-        has_self ? arguments_[0] : kinds_.Make(ValueKind::kObject, kInstance, owner);
+    const Value self = has_self ? arguments_[0] : kinds_.Make(ValueKind::kObject, kInstance, owner);
     return {kinds_.Make(ValueKind::kObject, kSuper, owner, {&self, 1})};
   }
   if (IsOneOf(name, {"len", "int", "ord", "hash", "id"})) return {kinds_.integer};
@@ -147,10 +148,10 @@ Operand Evaluator::CallDynamicAttribute(NodeId call, std::string_view name,
   }
   for (const Value one : kinds_.alternatives(receiver.value)) {
     Value value = kinds_.kind(one) == ValueKind::kUnknown ? one : kinds_.lost;
-    if (kinds_.IsObject(one, kInstance))
-      {
+    if (kinds_.IsObject(one, kInstance)) {
       const auto id = static_cast<ClassId>(kinds_.payload(one));
-      value = kinds_.Join(kinds_.outside, kinds_.Join(FieldOf(id, AnyField(), false), FieldOf(id, ChildrenField(), false)));
+      value = kinds_.Join(kinds_.outside, kinds_.Join(FieldOf(id, AnyField(), false),
+                                                      FieldOf(id, ChildrenField(), false)));
     }
     Merge(result, {value, {.same = Alias::kHeap}});
   }
@@ -273,7 +274,7 @@ std::optional<Operand> Evaluator::CallBuiltinMethod(NodeId call, Value one, cons
     variables_.Hold(SlotOf(tree_.child(tree_.child(call, 0), 0)), AliasOfAll(arguments));
   if (name == "items") return Operand{kinds_.IterableOf(kinds_.PairOf(kinds_.outside, one)), alias};
   if (name == "values") return Operand{kinds_.IterableOf(one), alias};
-  if (name == "get" || name == "pop")
+  if (name == "get" || name == "pop" || name == "setdefault")
     return Operand{kinds_.Join(one, arguments.At(1).value), alias};
   if (name == "astype") return Operand{kinds_.array};
   return std::nullopt;

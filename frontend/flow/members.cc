@@ -61,7 +61,8 @@ Meaning MeaningOf(const Kinds& kinds, const Index& index, Value receiver, Name n
   const bool has_unknown = kinds.MayBe(receiver, KindsOf(ValueKind::kUnknown));
   if (has_evidence ? !is_lost : meaning.is_others && !has_unknown) return meaning;
   meaning.is_guessed = !has_evidence;
-  meaning.is_tensors |= Covers(tensor_api, is_call) || (tensors_have_it && is_call && !is_common && !modules_have_it);
+  meaning.is_tensors |=
+      Covers(tensor_api, is_call) || (tensors_have_it && is_call && !is_common && !modules_have_it);
   meaning.is_modules |= Covers(module_api, is_call);
   // Other libraries have `eval`, `train` and `state_dict`, but hardly `unsqueeze`.
   const bool is_telling =

@@ -56,7 +56,9 @@ Flow::Flow(const python::Project& project, std::span<const FileId> files, bool u
       for (const Value type : kinds_.alternatives(facts_[site.file].values[base])) {
         const Value instance = InstanceOf(solver, type);
         const bool is_own = kinds_.IsObject(instance, kInstance);
-        if (is_own ? index_[static_cast<ClassId>(kinds_.payload(instance))].is_module : kinds_.kind(instance) == ValueKind::kObject) index_.MakeModule(id);
+        if (is_own ? index_[static_cast<ClassId>(kinds_.payload(instance))].is_module
+                   : kinds_.kind(instance) == ValueKind::kObject)
+          index_.MakeModule(id);
       }
     }
   }
@@ -65,9 +67,9 @@ Flow::Flow(const python::Project& project, std::span<const FileId> files, bool u
 Solver::Solver(Flow& flow, bool use_cache)
     : flow_(flow), use_cache_(use_cache), contexts_(flow.kinds_), functions_(1) {
   for (const FileId file : flow.files_) {
- AddFunctions(file);
- FindDataParameters(file);
- }
+    AddFunctions(file);
+    FindDataParameters(file);
+  }
 }
 
 void Solver::AddFunctions(FileId id) {
@@ -84,7 +86,8 @@ void Solver::AddFunctions(FileId id) {
     Function& made = functions_.emplace_back();
     made.site = {id, found.node};
     made.scope = scope;
-    const bool is_short = file.tree.text(found.node).size() < kShortText && file.tree[found.node].name != "__init__";
+    const bool is_short =
+        file.tree.text(found.node).size() < kShortText && file.tree[found.node].name != "__init__";
     made.max_contexts = is_short ? kMaxContextsOfShort : kMaxContexts;
     function_ids_[made.site.Packed()] = added;
     if (file.tree.kind(found.node) != Kind::kFunctionDef) continue;
@@ -100,19 +103,27 @@ void Solver::FindDataParameters(FileId id) {
     if (tree.kind(node) != Kind::kName) return python::kNoNode;
     const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
     // One that is assigned before this use may have been something else.
-    const bool is_fresh = !bindings.empty() && (bindings.size() == 1 || tree[tree.parent(bindings[1])].end >= tree[node].end);
+    const bool is_fresh =
+        !bindings.empty() &&
+        (bindings.size() == 1 || tree[tree.parent(bindings[1])].end >= tree[node].end);
     return is_fresh && tree.kind(bindings[0]) == Kind::kParameter ? bindings[0] : python::kNoNode;
   };
   for (NodeId call = 1; call < tree.size(); ++call) {
-    if (tree.kind(call) != Kind::kCall || tree.kind(tree.child(call, 0)) != Kind::kAttribute) continue;
+    if (tree.kind(call) != Kind::kCall || tree.kind(tree.child(call, 0)) != Kind::kAttribute)
+      continue;
     const NodeId callee = tree.child(call, 0);
     if (const NodeId receiver = parameter_at(tree.child(callee, 0))) {
       const Meaning meaning = MeaningOf(kinds(), index(), kinds().lost, tree[callee].name, true);
-      if (meaning.is_tensors && !meaning.is_others && !meaning.is_modules) data_parameters_.insert(Site{id, receiver}.Packed());
-    } else if (const NodeId first = tree.children(call).size() > 1 ? parameter_at(tree.child(call, 1)) : python::kNoNode) {
+      if (meaning.is_tensors && !meaning.is_others && !meaning.is_modules)
+        data_parameters_.insert(Site{id, receiver}.Packed());
+    } else if (const NodeId first = tree.children(call).size() > 1
+                                        ? parameter_at(tree.child(call, 1))
+                                        : python::kNoNode) {
       const Target target = project().Resolve(id, callee);
-      const rules::Api* api = target.type == Target::Type::kExternal ? ApiOf(kinds().Symbol(target.path)) : nullptr;
-      if (api != nullptr && api->callable() != nullptr && TakesTensorFirst(*api->callable())) data_parameters_.insert(Site{id, first}.Packed());
+      const rules::Api* api =
+          target.type == Target::Type::kExternal ? ApiOf(kinds().Symbol(target.path)) : nullptr;
+      if (api != nullptr && api->callable() != nullptr && TakesTensorFirst(*api->callable()))
+        data_parameters_.insert(Site{id, first}.Packed());
     }
   }
 }
@@ -123,15 +134,17 @@ void Solver::Run() {
     Evaluate(*contexts_.root().NewContext(top, {}));
   }
 
-  // Constructors and the functions that call them go first, so that attributes are known when they are read. What is private is
-  // called from outside only if nothing inside calls it.
+  // Constructors and the functions that call them go first, so that attributes are known when they
+  // are read. What is private is called from outside only if nothing inside calls it.
   enum Turn : uint8_t { kConstructors, kMethods, kUncalled, kTurns };
   const auto turn_of = [&](FunctionId id) {
     const std::string_view name = contexts_.name(id).text();
     if (name == "__init__") return kConstructors;
     const bool is_local =
         contexts_.enclosing(id) != FunctionId::kNone && function(id).owner == kNoClass;
-    return name.empty() || is_local || (name.starts_with('_') && !name.ends_with("__")) ? kUncalled : function(id).owner == kNoClass ? kConstructors : kMethods;
+    return name.empty() || is_local || (name.starts_with('_') && !name.ends_with("__")) ? kUncalled
+           : function(id).owner == kNoClass ? kConstructors
+                                            : kMethods;
   };
   std::array<size_t, kTurns> done{};
   while (done[kUncalled] < defined_.size() || !queue_.empty()) {
@@ -167,11 +180,16 @@ void Solver::CallFromOutside(Value closure) {
     Value value = DeclaredValue(*this, {callee.site.file, tree.child(parameter, 0)});
     // The context of an autograd Function.
     const bool is_static = callee.owner != kNoClass && arguments.empty();
-    if (value == Value::kNothing && is_static && is_forward && !index()[callee.owner].is_module && index()[callee.owner].rule_base != nullptr) value = kinds().foreign;
+    if (value == Value::kNothing && is_static && is_forward && !index()[callee.owner].is_module &&
+        index()[callee.owner].rule_base != nullptr)
+      value = kinds().foreign;
     if (value == Value::kNothing && tree[parameter].name == "device") value = kinds().device;
     if (value == Value::kNothing) {
-      value = (is_forward || data_parameters_.contains(Site{callee.site.file, parameter}.Packed())) && (preset == Value::kNothing || preset == kinds().none) ? kinds().data
-                                                                                  : kinds().outside;
+      value =
+          (is_forward || data_parameters_.contains(Site{callee.site.file, parameter}.Packed())) &&
+                  (preset == Value::kNothing || preset == kinds().none)
+              ? kinds().data
+              : kinds().outside;
     }
     if (tree[parameter].op == python::Op::kVarPositional)
       value = kinds().Repeated(SequenceType::kTuple, value);
@@ -203,13 +221,16 @@ const Summary& Solver::Call(Value closure, std::span<const Value> arguments,
       contexts_.context(static_cast<uint32_t>(kinds().payload(closure) >> 32));
   Function& callee = functions_[static_cast<uint32_t>(id)];
   const bool is_widened = callee.contexts >= callee.max_contexts && !arguments.empty();
-  const AnalysisContext context = *outer.NewContext(id, is_widened ? std::span<const Value>() : arguments);
+  const AnalysisContext context =
+      *outer.NewContext(id, is_widened ? std::span<const Value>() : arguments);
   Work& work = WorkOf(context.id());
   if (!work.is_known) ++callee.contexts;
   if (is_widened) {
     work.widened.resize(arguments.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
-      const Value before = std::exchange(work.widened[i], kinds().Broadened(kinds().Join(work.widened[i], kinds().WithoutDTypes(arguments[i]))));
+      const Value before = std::exchange(
+          work.widened[i],
+          kinds().Broadened(kinds().Join(work.widened[i], kinds().WithoutDTypes(arguments[i]))));
       if (before != work.widened[i] && work.is_known) Enqueue(context.id());
     }
   }
@@ -232,7 +253,8 @@ void Solver::Evaluate(AnalysisContext context) {
   Work& work = WorkOf(context.id());
   work.is_active = true;
   ++call_depth_;
-  const Summary found = Evaluator(*this, context, work.widened.empty() ? context.arguments() : work.widened).Run();
+  const Summary found =
+      Evaluator(*this, context, work.widened.empty() ? context.arguments() : work.widened).Run();
   --call_depth_;
   work.is_active = false;
 
@@ -244,7 +266,8 @@ void Solver::Evaluate(AnalysisContext context) {
 
 void Solver::Enqueue(uint32_t context) {
   Work& work = WorkOf(context);
-  if (!std::exchange(work.is_queued, true)) queue_.emplace(work.rank > current_rank_ ? sweep_ : sweep_ + 1, work.rank, context);
+  if (!std::exchange(work.is_queued, true))
+    queue_.emplace(work.rank > current_rank_ ? sweep_ : sweep_ + 1, work.rank, context);
 }
 
 void Solver::Wake(std::vector<uint32_t>& readers) {

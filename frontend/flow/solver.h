@@ -27,7 +27,6 @@ struct Function {
   Binding binding = Binding::kPlain;
   uint32_t contexts = 0;
   uint32_t max_contexts = 0;
-  
 };
 
 // What a call in one context gives.

@@ -10,10 +10,6 @@ using python::Kind;
 using python::kNoNode;
 using python::Op;
 
-// A loop's body is evaluated until nothing changes, but not more often than this. Deeply nested
-// loops get fewer passes, since the passes multiply.
-int PassesAtDepth(int depth) { return depth < 3 ? 4 : depth < 7 ? 2 : 1; }
-
 }  // namespace
 
 Evaluator::Evaluator(Solver& solver, AnalysisContext context, std::span<const Value> arguments)
@@ -29,8 +25,7 @@ Evaluator::Evaluator(Solver& solver, AnalysisContext context, std::span<const Va
       scopes_(solver.project().file(file_).scopes),
       facts_(solver.facts(file_)),
       mark_{solver},
-      variables_(kinds_, mark_, scopes_.scopes()[function_.scope].symbols.size(),
-                 arguments) {}
+      variables_(kinds_, mark_, scopes_.scopes()[function_.scope].symbols.size(), arguments) {}
 
 Summary Evaluator::Run() {
   const NodeId node = function_.site.node;

@@ -35,14 +35,18 @@ bool MakesEmpty(const python::Tree& tree, NodeId call, std::string_view api) {
 
 // Some APIs give a tuple for some arguments and one value for others. Keeps what these can give.
 Value ForArguments(Kinds& kinds, Value result, std::string_view api, const Arguments& arguments) {
-  const Value single = kinds.Select(result, [&](Value one) { return kinds.kind(one) != ValueKind::kSequence; });
+  const Value single =
+      kinds.Select(result, [&](Value one) { return kinds.kind(one) != ValueKind::kSequence; });
   if (single == result || single == Value::kNothing || arguments.rest) return result;
-  const Value tuple = kinds.Select(result, [&](Value one) { return kinds.kind(one) == ValueKind::kSequence; });
+  const Value tuple =
+      kinds.Select(result, [&](Value one) { return kinds.kind(one) == ValueKind::kSequence; });
   const size_t count = arguments.positional.size() + arguments.keywords.size();
   if (api == "Tensor.size" || api == "Tensor.stride") return count > 1 ? single : tuple;
   if (api.ends_with(".where")) return count > 1 ? single : tuple;
-  const bool has_axis = arguments.Keyword("dim") != nullptr || kinds.IsOnly(arguments.At(1).value, kNumberKinds);
-  if (has_axis && (api.ends_with(".max") || api.ends_with(".min") || api.ends_with("median"))) return tuple;
+  const bool has_axis =
+      arguments.Keyword("dim") != nullptr || kinds.IsOnly(arguments.At(1).value, kNumberKinds);
+  if (has_axis && (api.ends_with(".max") || api.ends_with(".min") || api.ends_with("median")))
+    return tuple;
   return count == 1 || kinds.IsOnly(arguments.At(1).value, kTensorKinds) ? single : result;
 }
 
@@ -154,11 +158,15 @@ Operand Evaluator::CallRule(NodeId call, const rules::Api& api, const Arguments&
                 : kinds_.tensor,
             first.alias};
   }
+  // These write to each tensor of a list, always for real.
+  if (api.name.text().starts_with("torch._foreach_") && api.name.text().ends_with('_'))
+    variables_.Write({{{file_, call}}, {}}, first.alias);
   const CallDTypes dtypes = DTypesAt(kinds_, api, arguments);
   Operand result{MakesEmpty(tree_, call, api.name.text())
                      ? kinds_.TensorsOf(kSomeDType | kPerhapsEmpty)
                      : ResultOf(kinds_, definition, dtypes)};
-  if (kinds_.kind(result.value) == ValueKind::kUnion) result.value = ForArguments(kinds_, result.value, api.name.text(), arguments);
+  if (kinds_.kind(result.value) == ValueKind::kUnion)
+    result.value = ForArguments(kinds_, result.value, api.name.text(), arguments);
   if (!is_method && TakesTensorFirst(definition)) AssumeTensor(first_node);
 
   const bool wraps = result.value == kinds_.lost || result.value == kinds_.any_module;
@@ -229,7 +237,8 @@ Operand Evaluator::CallModuleRule(NodeId call, const rules::Api& api, const Argu
   Value result = ResultOf(kinds_, *api.rule);
   if (result == kinds_.any_module && !name.starts_with("get_")) result = self;
   if (name == "children") result = kinds_.IterableOf(ChildrenOf(self));
-  if (name == "named_children") result = kinds_.IterableOf(kinds_.PairOf(kinds_.string, ChildrenOf(self)));
+  if (name == "named_children")
+    result = kinds_.IterableOf(kinds_.PairOf(kinds_.string, ChildrenOf(self)));
   if (name == "children" && kinds_.kind(Contents(self)) == ValueKind::kSequence)
     result = kinds_.AsSequence(SequenceType::kIterable, Contents(self));
   return {result, kOnHeap};

@@ -176,6 +176,7 @@ void Variables::Observe(const Event& event, bool is_through_view, uint64_t steps
 
 void Variables::Write(const Writes& writes, const Alias& target, uint32_t rebound) {
   if (target.holders() == 0) return;
+  ++write_count_;
   auto event = std::ranges::find_if(
       events_, [&](const Event& known) { return known.writes.sites == writes.sites; });
   if (event == events_.end()) {
@@ -204,8 +205,8 @@ bool Variables::MayBeCallers(const Alias& alias) const {
                              [&](uint64_t bit) { return (alias.holders() & bit) != 0; });
 }
 
-void Variables::ReadAgain(const Alias& alias) {
-  if (events_.empty()) return;
+void Variables::ReadAgain(const Alias& alias, size_t writes_before) {
+  if (write_count_ == writes_before) return;
   ForEachSlot(alias.holders(), [&](uint32_t slot) {
     if (slot >= first_ghost_) return;
     const Variable& variable = state_[slot];

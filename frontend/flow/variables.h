@@ -120,12 +120,12 @@ class Variables {
   bool IsStale(uint32_t slot) const {
     return (state_[slot].stale_same | state_[slot].stale_view) != 0;
   }
-  size_t write_count() const { return events_.size(); }
+  size_t write_count() const { return write_count_; }
   void Read(uint32_t slot);
   // Whether the caller may hold the tensor too.
   bool MayBeCallers(const Alias& alias) const;
-  // Reads the variable that a value was just taken from, once more.
-  void ReadAgain(const Alias& alias);
+  // Reads an operand that was evaluated earlier, if `write_count` has grown since then.
+  void ReadAgain(const Alias& alias, size_t writes_before);
   // Adds what the callers can see when the function returns `result` here.
   void Leave(const Alias& result, Effects& effects);
 
@@ -150,6 +150,7 @@ class Variables {
   std::vector<uint32_t> slot_of_bit_;
   std::vector<Event> events_;
   std::vector<std::vector<Site>> steps_;
+  size_t write_count_ = 0;
   uint64_t tied_steps_ = 0;
   uint64_t passing_steps_ = 0;
 };

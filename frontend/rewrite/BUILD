@@ -127,6 +127,7 @@ cc_library(
         ":survey",
         ":term",
         "//frontend/flow",
+        "//frontend/rules:tables",
     ],
 )
 
@@ -153,5 +154,15 @@ cc_library(
         ":code",
         "//frontend/flow:kinds",
         "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "rewrite_test",
+    size = "small",
+    srcs = ["rewrite_test.cc"],
+    deps = [
+        ":rewrite",
+        "//third_party:gtest",
     ],
 )

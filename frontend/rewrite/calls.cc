@@ -19,7 +19,6 @@ using analysis::ValueKind;
 using python::Kind;
 using python::kNoNode;
 
-
 }  // namespace
 
 FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
@@ -48,9 +47,21 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
   }
   for (const Value type : kinds_.alternatives(ValueOf(callee))) {
     // A tensor type that is held in a variable.
-    const bool is_tensor_type = kinds_.kind(type) == ValueKind::kSymbol && kinds_.traits(type) == flow::kExternalName && kinds_.name(type).text().ends_with("Tensor");
+    const bool is_tensor_type = kinds_.kind(type) == ValueKind::kSymbol &&
+                                kinds_.traits(type) == flow::kExternalName &&
+                                kinds_.name(type).text().ends_with("Tensor");
     const rules::Api* api = is_tensor_type ? catalog_.Find(kinds_.name(type)) : nullptr;
-    if (api != nullptr && api->rule != nullptr) return CallWith(CodeOf(callee).AsReceiver(), call, ActualsOf(call, api->rule));
+    if (api != nullptr && api->rule != nullptr)
+      return CallWith(CodeOf(callee).AsReceiver(), call, ActualsOf(call, api->rule));
+  }
+  // A tensor type that is passed around, as in `self.Tensor(x.size())`.
+  if (const NodeId only = tree_.children(call).back();
+      tree_.children(call).size() == 2 && name.text().ends_with("Tensor") &&
+      ValueOf(only) == kinds_.shape && tree_.kind(only) != Kind::kTuple) {
+    return Splice(call,
+                  {{tree_[only].begin, tree_[only].end,
+                    absl::StrCat(Compat("Size"), "(", CodeOf(only).AsArgument(), ")")}},
+                  only);
   }
   if (!HasMark(call, flow::kSeen)) return Splice(call);
   // It makes a layer whose write to its input is seen, or calls a function that is not in sight.
@@ -58,8 +69,10 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
     // As a value, an in-place function always writes.
     if (!HasMark(call, flow::kAskedWrite)) return Splice(call);
     if (flow::KeywordOf(tree_, call, "inplace") != kNoNode) {
-      Record(call, Finding::Outcome::kCompat, "inplace", "ms_compat.as_asked", "Other code sees this write.");
-      return CallWith(absl::StrCat(Compat("as_asked"), "(", CodeOf(callee).AsArgument(), ")"), call, ActualsOf(call, nullptr));
+      Record(call, Finding::Outcome::kCompat, "inplace", "ms_compat.as_asked",
+             "Other code sees this write.");
+      return CallWith(absl::StrCat(Compat("as_asked"), "(", CodeOf(callee).AsArgument(), ")"), call,
+                      ActualsOf(call, nullptr));
     }
     return CallWith(Unconverted(call, "in-place call",
                                 "Its write is seen elsewhere, but the function is passed as a "
@@ -84,7 +97,10 @@ FileRewriter::Actuals FileRewriter::ActualsOf(NodeId call, const rules::Definiti
     const bool is_keyword = tree_.kind(argument) == Kind::kKeyword;
     const bool is_starred = tree_.kind(argument) == Kind::kStarred;
     // Whether a parameter needs a gradient is its own affair, and MindSpore takes no leaf for one.
-    if (is_keyword && tree_[argument].name == "requires_grad" && ValueOf(tree_.parent(call)) == kinds_.parameter && tree_.kind(tree_.parent(call)) == Kind::kCall) continue;
+    if (is_keyword && tree_[argument].name == "requires_grad" &&
+        ValueOf(tree_.parent(call)) == kinds_.parameter &&
+        tree_.kind(tree_.parent(call)) == Kind::kCall)
+      continue;
     Actual& actual = actuals.emplace_back();
     actual.node = is_keyword || is_starred ? tree_.child(argument, 0) : argument;
     actual.keyword = is_keyword ? tree_[argument].name : Name();
@@ -93,9 +109,11 @@ FileRewriter::Actuals FileRewriter::ActualsOf(NodeId call, const rules::Definiti
   }
 
   // `Tensor(x.size())` makes a tensor of that shape, and `Tensor((2, 3))` one of those values.
-  const bool tells_sizes_apart =
-      rule != nullptr && (rule->name == "new" || rule->name.text().ends_with("Tensor") ||
-                          rule->name.text().ends_with("_tensor")) && !takes_numpy && rule->name != "new_tensor" && rule->name != "is_a_tensor";
+  const bool tells_sizes_apart = rule != nullptr &&
+                                 (rule->name == "new" || rule->name.text().ends_with("Tensor") ||
+                                  rule->name.text().ends_with("_tensor")) &&
+                                 !takes_numpy && rule->name != "new_tensor" &&
+                                 rule->name != "is_a_tensor";
   if (Actual* only =
           tells_sizes_apart && tree_.children(call).size() == 2 ? &actuals.back() : nullptr;
       only != nullptr && only->stars == 0) {
@@ -114,11 +132,10 @@ bool FileRewriter::Fits(const rules::Definition& rule, std::span<const Actual> a
 }
 
 Code FileRewriter::Misfit(NodeId call, const rules::Api& api, std::span<const Actual> actuals) {
-  
   const Code raising =
       Unconverted(call, api.name.text(),
-                   "Its rule does not take these arguments. Check them, or write this "
-                            "step with MindSpore's own API.");
+                  "Its rule does not take these arguments. Check them, or write this "
+                  "step with MindSpore's own API.");
   return CallWith(raising.text + (RunsAtImport(call) ? ".later" : ""), call, actuals);
 }
 
@@ -170,9 +187,11 @@ std::optional<FileRewriter::Spelling> FileRewriter::SpellInPlace(NodeId use,
 
 FileRewriter::Spelling FileRewriter::Spell(NodeId use, const rules::Definition& rule,
                                            std::span<const Actual> actuals) {
-  // MindSpore's casts give a new tensor object, where the rule gives back the one that is written to.
+  // MindSpore's casts give a new tensor object, where the rule gives back the one that is written
+  // to.
   const bool must_pass_on = HasMark(use, flow::kPassing) && HasMark(use, flow::kLinked);
-  if (std::optional<Spelling> spelling = rule.is_class || must_pass_on ? std::nullopt : SpellInPlace(use, rule, actuals))
+  if (std::optional<Spelling> spelling =
+          rule.is_class || must_pass_on ? std::nullopt : SpellInPlace(use, rule, actuals))
     return *std::move(spelling);
   return {
       CallWith(Compat(rule.name.text()), tree_.kind(use) == Kind::kCall ? use : kNoNode, actuals),
@@ -193,12 +212,14 @@ FileRewriter::Rewritten FileRewriter::RewriteFunctionCall(NodeId call, const Ref
   const rules::Api& api = *reference.api;
   Actuals actuals = ActualsOf(call, rule);
   const auto out = std::ranges::find(actuals, Name("out"), &Actual::keyword);
-  const NodeId destination = out == actuals.end() || tree_.kind(out->node) == Kind::kNone ? kNoNode : out->node;
+  const NodeId destination =
+      out == actuals.end() || tree_.kind(out->node) == Kind::kNone ? kNoNode : out->node;
   if (out != actuals.end()) actuals.erase(out);
   if (!Fits(*rule, actuals)) return Misfit(call, api, actuals);
   if (destination != kNoNode) {
     RecordSpelling(call, api, *rule, {});
-    return Code{absl::StrCat(Compat("into"), "(", Spell(call, *rule, actuals).code->AsArgument(), ", out=", CodeOf(destination).AsArgument(), ")")};
+    return Code{absl::StrCat(Compat("into"), "(", Spell(call, *rule, actuals).code->AsArgument(),
+                             ", out=", CodeOf(destination).AsArgument(), ")")};
   }
   if (rule->is_class) return RewriteLayerCall(call, api, actuals);
   if (api.is_in_place() || HasMark(call, flow::kWrite)) return RewriteWrite(call, api, actuals);

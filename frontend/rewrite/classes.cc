@@ -10,7 +10,6 @@ namespace {
 using analysis::ValueKind;
 using python::Kind;
 
-
 // `super().__init__()` or `nn.Module.__init__(self)`, as a statement.
 bool CallsBaseConstructor(const python::Tree& tree, NodeId statement) {
   if (tree.kind(statement) != Kind::kExprStatement ||

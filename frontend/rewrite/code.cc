@@ -141,7 +141,8 @@ Precedence OperandPrecedence(Op op, bool is_left) {
 }
 
 Precedence PrecedenceAt(const Tree& tree, NodeId node) {
-  if (tree[node].Has(python::kParenthesized) || PrecedenceOf(tree, node) <= Precedence::kLambda) return Precedence::kBare;
+  if (tree[node].Has(python::kParenthesized) || PrecedenceOf(tree, node) <= Precedence::kLambda)
+    return Precedence::kBare;
   const NodeId parent = tree.parent(node);
   const bool is_first = tree.child(parent, 0) == node;
   switch (tree.kind(parent)) {

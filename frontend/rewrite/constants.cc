@@ -12,8 +12,8 @@ namespace {
 using python::Kind;
 using python::Op;
 
-// Integers below this size neither overflow when they are multiplied nor lose digits as doubles.
-constexpr double kMaxFolded = 1 << 26;
+// Integers below this size lose no digits as doubles.
+constexpr double kMaxFolded = int64_t{1} << 52;
 
 std::optional<double> NumberOf(const Constant& constant) {
   if (const auto* flag = std::get_if<bool>(&constant)) return *flag ? 1 : 0;
@@ -42,6 +42,10 @@ Constant FoldNumbers(Op op, double x, double y, bool is_whole) {
     case Op::kMul:
       result = x * y;
       break;
+    case Op::kPow:
+      if (!is_whole || y < 0) return {};
+      result = std::pow(x, y);
+      break;
     case Op::kFloorDiv:
     case Op::kMod:
       if (!is_whole || y == 0) return {};
@@ -50,7 +54,7 @@ Constant FoldNumbers(Op op, double x, double y, bool is_whole) {
     default:
       return {};
   }
-  if (!(std::abs(x) < kMaxFolded && std::abs(y) < kMaxFolded)) return {};
+  if (!(std::abs(x) < kMaxFolded && std::abs(y) < kMaxFolded && std::abs(result) < kMaxFolded)) return {};
   return is_whole ? Constant(static_cast<int64_t>(result)) : Constant(result);
 }
 
@@ -71,6 +75,12 @@ Constant ConstantAt(const python::Tree& tree, NodeId node) {
     case Kind::kString: {
       const std::optional<std::string> text = python::StringValue(tree, node);
       return text ? Constant(Name(*text)) : Constant();
+    }
+    case Kind::kBinOp: {
+      // A large integer is written with a power, as in `2**32 - 1`.
+      const NodeId left = tree.child(node, 0);
+      if (tree[node].op != Op::kPow && tree[left].op != Op::kPow) return {};
+      return Fold(tree[node].op, ConstantAt(tree, left), ConstantAt(tree, tree.child(node, 1)));
     }
     case Kind::kUnaryOp: {
       if (tree[node].op != Op::kMinus) return {};

@@ -24,13 +24,16 @@ FileRewriter::Rewritten FileRewriter::Rewrite(NodeId node) {
   const Kind kind = tree_.kind(node);
   if (tree_[node].child_count == 0 && kind != Kind::kName) return std::nullopt;
   if (const auto known = rewritten_.find(node); known != rewritten_.end()) return known->second;
-  const bool is_linked_view = HasMark(node, flow::kLinked) && HasMark(node, flow::kView) && !HasMark(node, flow::kItemWrite) &&
-                              !tree_[node].Has(python::kStore);
+  const bool is_linked_view = HasMark(node, flow::kLinked) && HasMark(node, flow::kView) &&
+                              !HasMark(node, flow::kItemWrite) && !tree_[node].Has(python::kStore);
   Rewritten code = is_linked_view ? RewriteLinkedView(node) : RewriteAnew(node);
   if (HasMark(node, flow::kLinked) && HasMark(node, flow::kRows)) {
-    Record(node, Finding::Outcome::kCompat, "Tensor.__iter__", "ms_compat.shared", "A row is written to.");
-    const Code tensor = code.value_or(Code{std::string(tree_.text(node)), PrecedenceOf(tree_, node)});
-    code = Code{absl::StrCat(Compat("shared"), "(", tensor.AsArgument(), ", lambda rows: rows.unbind(0))")};
+    Record(node, Finding::Outcome::kCompat, "Tensor.__iter__", "ms_compat.shared",
+           "A row is written to.");
+    const Code tensor =
+        code.value_or(Code{std::string(tree_.text(node)), PrecedenceOf(tree_, node)});
+    code = Code{
+        absl::StrCat(Compat("shared"), "(", tensor.AsArgument(), ", lambda rows: rows.unbind(0))")};
   }
   if (code) rewritten_.emplace(node, *code);
   return code;
@@ -77,9 +80,12 @@ Code FileRewriter::CodeOf(NodeId node) {
 Code FileRewriter::CodeOf(const Actual& actual, NodeId node) {
   if (actual.code) return *actual.code;
   if (!actual.is_made_plain || !kinds_.MayHoldNumpyScalar(ValueOf(node))) return CodeOf(node);
-  const std::string_view function = tree_.kind(node) == Kind::kCall ? tree_[tree_.child(node, 0)].name.text() : "";
-  const bool is_real = ValueOf(node) == kinds_.numpy_scalar && (function == "sqrt" || function == "log" || function == "exp");
-  return {absl::StrCat(is_real && !names_.IsTaken(Name("float")) ? "float" : Compat("plain"), "(", CodeOf(node).AsArgument(), ")")};
+  const std::string_view function =
+      tree_.kind(node) == Kind::kCall ? tree_[tree_.child(node, 0)].name.text() : "";
+  const bool is_real = ValueOf(node) == kinds_.numpy_scalar &&
+                       (function == "sqrt" || function == "log" || function == "exp");
+  return {absl::StrCat(is_real && !names_.IsTaken(Name("float")) ? "float" : Compat("plain"), "(",
+                       CodeOf(node).AsArgument(), ")")};
 }
 
 FileRewriter::Rewritten FileRewriter::Splice(NodeId node, absl::InlinedVector<Edit, 2> edits,
@@ -147,13 +153,16 @@ bool FileRewriter::NeedsOperatorRule(Op op, Value left, Value right) const {
       kinds_.MayBe(right, KindsOf(ValueKind::kArray)))
     return true;
   const uint8_t either = kinds_.DTypesOf(left) | kinds_.DTypesOf(right);
-  if (op == Op::kInvert || (either & flow::kComplexes) != 0) return (either & (flow::kIntegers | flow::kComplexes)) != 0;
-  // MindSpore promotes as PyTorch does, but for a Python number beside float64, and in a product.
-  if (kinds_.SeemsTensor(left) && kinds_.SeemsTensor(right) && op != Op::kMatMul) return false;
+  if (op == Op::kInvert || (either & flow::kComplexes) != 0)
+    return (either & (flow::kIntegers | flow::kComplexes)) != 0;
+
   const auto is_surely = [&](Value value, uint8_t classes) {
     const uint8_t known = kinds_.DTypesOf(value) & ~flow::kPerhapsEmpty;
     return known != 0 && (known & ~classes) == 0;
   };
+  // Two tensors are promoted as in PyTorch, but for a float64 that may be 0-d, and in a product.
+  if (kinds_.SeemsTensor(left) && kinds_.SeemsTensor(right) && op != Op::kMatMul)
+    return is_surely(left, flow::kDoubles) != is_surely(right, flow::kDoubles);
   const uint8_t unusual = flow::kBools | flow::kIntegers | flow::kDoubles;
   return is_surely(left, unusual) || is_surely(right, unusual);
 }
@@ -163,16 +172,20 @@ FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
   const bool is_comparison = tree_.kind(node) == Kind::kCompare;
   const Op op = tree_[is_comparison ? children[1] : node].op;
   const NodeId right = is_comparison ? tree_.child(children[1], 0) : children.back();
+  // It is so beside an imaginary number too, which the operand's kind does not show.
+  const bool is_complex = (kinds_.DTypesOf(ValueOf(node)) & flow::kComplexes) != 0;
   if (children.size() > 2 || OperatorName(op).empty() ||
-      !NeedsOperatorRule(op, ValueOf(children[0]), ValueOf(right)))
+      !(is_complex || NeedsOperatorRule(op, ValueOf(children[0]), ValueOf(right))))
     return Splice(node);
   const rules::Api* api = catalog_.TensorMember(Name(absl::StrCat("__", OperatorName(op), "__")));
   if (api == nullptr) return Splice(node);
 
   Actuals actuals = {{.node = children[0]}};
   if (children.size() == 2) actuals.push_back({.node = right});
-  for (Actual& actual : actuals) actual.is_made_plain = kinds_.Has(ValueOf(actual.node), kinds_.numpy_scalar);
-  std::optional<Spelling> spelling = SpellInPlace(node, *api->rule, actuals);
+  for (Actual& actual : actuals)
+    actual.is_made_plain = kinds_.Has(ValueOf(actual.node), kinds_.numpy_scalar);
+  std::optional<Spelling> spelling =
+      is_complex ? std::nullopt : SpellInPlace(node, *api->rule, actuals);
   const bool has_tensor = std::ranges::any_of(actuals, [&](const Actual& actual) {
     return kinds_.IsOnly(ValueOf(actual.node), flow::kTensorKinds);
   });
@@ -201,18 +214,21 @@ bool FileRewriter::NeedsExactIndexing(NodeId subscript) const {
   bool has_advanced = false;
   bool has_integer = false;
   bool has_new_axis = false;
-  int steps = 0;
+  bool has_inner_step = false;
   for (const NodeId item : items) {
     const Value value = ValueOf(item);
     const Kind kind = tree_.kind(item);
     if (kind == Kind::kSlice) {
       if (std::ranges::any_of(tree_.children(item), is_numpy)) return true;
-      steps += tree_.child(item, 2) != kNoNode &&
-                       (item != items.back() ||
-                        items.size() > 2 + (tree_.kind(items[0]) == Kind::kEllipsis))
-                   ? 1
-                   : 0;
+      // MindSpore has the gradient of a step along the first axis and the last.
+      const bool is_at_end =
+          item == items[0] || (item == items.back() && tree_.kind(items[0]) == Kind::kEllipsis);
+      has_inner_step |= tree_.child(item, 2) != kNoNode && !is_at_end;
     }
+    // MindSpore refuses `x[False]` and `x[[]]`, and its `x[...]` is `x` itself.
+    if (kind == Kind::kFalse || (kind == Kind::kList && tree_.children(item).empty()) ||
+        (kind == Kind::kEllipsis && items.size() == 1))
+      return true;
     const bool is_basic = kind == Kind::kSlice || kind == Kind::kEllipsis || kind == Kind::kNone;
     groups += !is_basic && !is_in_group ? 1 : 0;
     is_in_group = !is_basic;
@@ -235,7 +251,8 @@ bool FileRewriter::NeedsExactIndexing(NodeId subscript) const {
     has_advanced |= is_sequence || kinds_.SeemsTensor(value);
     has_integer |= !is_sequence && !kinds_.IsOnly(value, flow::kTensorKinds);
   }
-  return (steps > 0 && !is_store) ||
+  const bool is_read = !is_store || tree_.kind(tree_.parent(subscript)) == Kind::kAugAssign;
+  return (has_inner_step && is_read) ||
          (has_advanced && ((has_integer && groups > 1) || (is_store && has_new_axis)));
 }
 
@@ -245,10 +262,12 @@ FileRewriter::Rewritten FileRewriter::RewriteSubscript(NodeId node) {
   const bool is_store = tree_[node].Has(python::kStore) || HasMark(node, flow::kItemWrite);
   // An assignment through `.data` is meant for the tensor itself.
   const bool is_detached =
-      is_store && flow::WithoutDetach(tree_, base) != base && (kinds_.SeemsTensor(value) || kinds_.SeemsTensor(ValueOf(tree_.child(base, 0))));
+      is_store && flow::WithoutDetach(tree_, base) != base &&
+      (kinds_.SeemsTensor(value) || kinds_.SeemsTensor(ValueOf(tree_.child(base, 0))));
   const bool may_be_tensor =
       kinds_.SeemsTensor(value) || (kinds_.MayBe(value, KindsOf(ValueKind::kUnknown)) &&
-                                    (flow::IndexItems(tree_, node).size() > 1 || kinds_.SeemsTensor(ValueOf(tree_.child(node, 1)))));
+                                    (flow::IndexItems(tree_, node).size() > 1 ||
+                                     kinds_.SeemsTensor(ValueOf(tree_.child(node, 1)))));
   const bool is_linked = HasMark(node, flow::kLinked);
   if (tree_[node].Has(python::kDel) ||
       !(is_linked || is_detached || (may_be_tensor && NeedsExactIndexing(node))))

@@ -108,11 +108,10 @@ void FileRewriter::VisitImport(NodeId statement) {
 void FileRewriter::RemoveStatements() {
   for (const NodeId statement : removed_) {
     const std::span<const NodeId> block = tree_.children(tree_.parent(statement));
-    const bool is_last_of_block = tree_.parent(statement) != tree_.root() &&
-                                  statement == block.back() &&
-                                  std::ranges::all_of(block, [&](NodeId other) {
-                                    return std::ranges::binary_search(removed_, other);
-                                  });
+    const bool is_last_of_block =
+        tree_.parent(statement) != tree_.root() && statement == block.back() &&
+        std::ranges::all_of(
+            block, [&](NodeId other) { return std::ranges::binary_search(removed_, other); });
     const uint32_t end = source_.NextLineStart(tree_[statement].end);
     const std::string_view rest =
         source_.text().substr(tree_[statement].end, end - tree_[statement].end);

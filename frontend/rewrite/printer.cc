@@ -92,7 +92,9 @@ std::vector<Printer::Argument> Printer::ArgumentsOf(const Term& call) {
         part->form == Form::kKeyword
             ? std::ranges::find(signature, part->name.text(), &rules::TargetParameter::name)
             : signature.begin() + std::min(place, signature.size());
-    if (argument.keyword == "dtype" && IsDefault(*argument.value, "None") && parameter == signature.end()) continue;
+    if (argument.keyword == "dtype" && IsDefault(*argument.value, "None") &&
+        parameter == signature.end())
+      continue;
     if (parameter != signature.end()) {
       if (IsDefault(*argument.value, parameter->default_text)) {
         needs_keywords = true;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "frontend/rewrite/constants.h"
+#include "frontend/rules/tables.h"
 
 namespace sporeport::rewrite {
 namespace {
@@ -15,7 +16,8 @@ using python::Op;
 // An operator's result, or that of one of MindSpore's functions.
 bool IsNeverNone(const Term& term) {
   if (term.form == Term::Form::kBinary) return term.op != Op::kAnd && term.op != Op::kOr;
-  if (term.form == Term::Form::kCall || term.form == Term::Form::kAttribute) return IsNeverNone(*term.parts[0]);
+  if (term.form == Term::Form::kCall || term.form == Term::Form::kAttribute)
+    return IsNeverNone(*term.parts[0]);
   return term.form == Term::Form::kUnary || term.form == Term::Form::kImported;
 }
 
@@ -53,7 +55,12 @@ Truth Questions::IsSequence(const Term& term, SequenceType type) const {
 }
 
 Truth Questions::IsInstance(const Term& term, std::string_view type) const {
-  if (type == "Tensor" || type == "tensor") return IsKind(term, flow::kTensorKinds);
+  if (type == "Tensor" || type == "tensor") {
+    // What a model computes on is most often a tensor.
+    Truth is_tensor = IsKind(term, flow::kTensorKinds);
+    is_tensor.seen_true |= kinds_.Has(term.value, kinds_.data);
+    return is_tensor;
+  }
   if (type == "Parameter" || type == "parameter")
     return IsKind(term, KindsOf(ValueKind::kReference));
   if (type == "bool") return IsKind(term, KindsOf(ValueKind::kBool));
@@ -140,6 +147,15 @@ std::optional<Truth> Questions::Ask(std::string_view fact,
   if (fact == "is_double") return HasDType(first, flow::kDoubles);
   if (fact == "is_mask") return HasDType(first, flow::kBools);
   if (fact == "is_complex") return HasDType(first, flow::kComplexes);
+  if (fact == "is_byte") {
+    const bool is_named = survey_.Reads(Name("byte")) || survey_.Reads(Name("uint8")) ||
+                          survey_.Reads(Name("ByteTensor"));
+    return Truth{is_named && HasDType(first, flow::kIntegers).seen_true, false, true};
+  }
+  if (fact == "is_reserved") {
+    const Name* name = std::get_if<Name>(&first.constant);
+    return name == nullptr ? Truth() : Truth::Of(rules::IsReservedByCell(*name));
+  }
   if (fact == "is_int") return IsKind(first, KindsOf(ValueKind::kInt));
   if (fact.starts_with("is_")) return IsInstance(first, fact.substr(3));
   return std::nullopt;

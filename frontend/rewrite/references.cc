@@ -48,11 +48,14 @@ std::optional<FileRewriter::Reference> FileRewriter::ReferenceAt(NodeId node) co
 Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
   const rules::Api* api = reference.api;
   const bool is_annotation = IsInAnnotation(tree_, node);
+  const bool is_generic = tree_.kind(tree_.parent(node)) == Kind::kSubscript &&
+                          tree_.child(tree_.parent(node), 0) == node;
+  const Code any_type{is_generic ? "list" : "object"};
   if (api != nullptr && api->constant != nullptr) {
     const Spelling spelling = Spell(kNoNode, *api->constant, {});
     RecordSpelling(node, *api, *api->constant, spelling);
     // An annotation or a pattern takes a name, and not a call.
-    return is_annotation && spelling.title.empty() ? Code{"object"} : *spelling.code;
+    return is_annotation && spelling.title.empty() ? any_type : *spelling.code;
   }
   const rules::Definition* rule = api == nullptr ? nullptr : api->callable();
   if (is_annotation &&
@@ -63,10 +66,7 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
     first_use_ = std::min(first_use_, tree_[node].begin);
     if (is_tensor) return {names_.Use("mindspore.Tensor")};
     if (rule != nullptr && rule->is_layer) return {names_.Use("mindspore.nn") + ".Cell"};
-    return {tree_.kind(tree_.parent(node)) == Kind::kSubscript &&
-                    tree_.child(tree_.parent(node), 0) == node
-                ? "list"
-                : "object"};
+    return any_type;
   }
   if (rule != nullptr) {
     RecordSpelling(node, *api, *rule, {});
@@ -127,6 +127,11 @@ FileRewriter::Rewritten FileRewriter::RewriteAttribute(NodeId node) {
   }
   const std::array<Actual, 1> actuals = {{{.node = owner}}};
   const bool is_weights = tree_[owner].name == "weight" || tree_[owner].name == "bias";
+  // The `data` of a packed sequence is a field.
+  const bool packs =
+      survey_.Reads(Name("pack_padded_sequence")) || survey_.Reads(Name("pack_sequence"));
+  if (name == "data" && packs && !is_weights && !kinds_.IsOnly(receiver, flow::kTensorKinds))
+    return Splice(node);
   // MindSpore's `data` means the same, where it is not compiled.
   if (!is_sure && !is_weights && name == "data") return Splice(node);
   if (!is_sure && !is_weights && !IsUnchangedBy(node, *api->attribute, actuals))

@@ -73,9 +73,11 @@ const Term* Specializer::FromUser(const Actual& actual, NodeId node) {
                     .value = facts_.values[node]});
   if (actual.code) return term;
   term->is_computed = kind == Kind::kBinOp || kind == Kind::kUnaryOp || kind == Kind::kCompare;
-  term->is_quotient = tree_[node].op == Op::kFloorDiv || (kind == Kind::kCall && tree_[tree_.child(node, 0)].name == "int");
+  term->is_quotient = tree_[node].op == Op::kFloorDiv ||
+                      (kind == Kind::kCall && tree_[tree_.child(node, 0)].name == "int");
   term->constant = ConstantAt(tree_, node);
   if (term->is_constant()) term->value = Literal(term->constant)->value;
+  if (kind == Kind::kImaginary) term->value = kinds_.foreign;
   if (kind == Kind::kTuple || kind == Kind::kList) {
     term->has_items = true;
     if (term->value == Value::kNothing)

@@ -60,6 +60,8 @@ class Specializer {
   const Term* EvalSubscript(NodeId node, Frame& frame);
   const Term* EvalComprehension(NodeId node, Frame& frame);
   const Term* EvalCall(NodeId node, Frame& frame);
+  // Whether an argument is computed from weights or from a model's data.
+  bool MayHaveHistory(NodeId node) const;
   const Term* CallFunction(const rules::Definition& function, const Terms& arguments);
   const Term* CallBuiltin(std::string_view name, const Terms& arguments);
 

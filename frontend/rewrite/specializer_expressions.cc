@@ -1,5 +1,6 @@
 // A rule's expressions, folded as far as the arguments allow.
 
+#include "frontend/flow/syntax.h"
 #include "frontend/rewrite/constants.h"
 #include "frontend/rewrite/import_names.h"
 #include "frontend/rewrite/specializer.h"
@@ -190,8 +191,10 @@ const Term* Specializer::EvalArithmetic(NodeId node, Frame& frame) {
   const Term* right = Eval(children[1], frame);
   if (const Constant folded = Fold(op, left->constant, right->constant); folded.index() != 0)
     return Literal(folded);
-  const bool is_drawn = left->form == Form::kCall && left->parts[0]->name.text().starts_with("rand");
-  if (is_drawn && ((op == Op::kMul && IntOf(right) == 1) || (op == Op::kAdd && IntOf(right) == 0))) return left;
+  const bool is_drawn =
+      left->form == Form::kCall && left->parts[0]->name.text().starts_with("rand");
+  if (is_drawn && ((op == Op::kMul && IntOf(right) == 1) || (op == Op::kAdd && IntOf(right) == 0)))
+    return left;
   if (left->has_items && left->form != Form::kList &&
       ((op == Op::kAdd && right->has_items) || (op == Op::kMul && IntOf(right).value_or(9) < 9))) {
     Terms items;
@@ -286,8 +289,27 @@ const Term* Specializer::EvalCall(NodeId node, Frame& frame) {
   return Add(std::move(call));
 }
 
+bool Specializer::MayHaveHistory(NodeId node) const {
+  if (node == kNoNode || flow::WithoutDetach(tree_, node) != node ||
+      flow::IsMetadataUse(tree_, node))
+    return false;
+  const Kind kind = tree_.kind(node);
+  if (kind == Kind::kKeyword && tree_[node].name == "requires_grad")
+    return tree_.kind(tree_.child(node, 0)) != Kind::kFalse;
+  const Value value = facts_.values[node];
+  if (kind == Kind::kName || kind == Kind::kAttribute) {
+    if (kinds_.Has(value, kinds_.parameter) || kinds_.Has(value, kinds_.data) ||
+        tree_[node].name == "weight")
+      return true;
+    if (kinds_.Has(value, kinds_.tensor)) return true;
+  }
+  return std::ranges::any_of(tree_.children(node),
+                             [&](NodeId child) { return MayHaveHistory(child); });
+}
+
 const Term* Specializer::CallFunction(const rules::Definition& function, const Terms& arguments) {
   if (function.is_fact) {
+    if (function.name == "may_have_history") return Literal(MayHaveHistory(arguments[0]->node));
     if (const std::optional<Truth> answer = questions_.Ask(function.name.text(), arguments))
       return Decided(*answer);
   }

@@ -181,6 +181,11 @@ void Survey::VisitAttribute(python::FileId file, NodeId node) {
                                                                            : receiver,
             AnyName(), false);
   }
+  if ((name == "_parameters" || name == "_buffers") && !is_self)
+    NoteUse(receiver, AnyName(), false);
+  // The buffers of any layer under the receiver are listed, and MindSpore's norms lack this one.
+  if (is_called && (name == "buffers" || name == "named_buffers"))
+    NoteUse(kinds_.any_module, Name("num_batches_tracked"), false);
   if (name == "_modules" && !is_self) NoteUse(receiver, Name("__delitem__"), false);
 
   // Cell would register a plain list of parameters, and take a buffer for a plain tensor.
@@ -257,7 +262,8 @@ bool Survey::IsUnobserved(const rules::Definition& layer) const {
   const bool is_container = layer.attributes.contains(Name("__getitem__"));
   // A Cell's `set_train` does not call that of its children.
   if (is_container && overrides_train_) return false;
-  for (const std::string_view wrapper : {"weight_norm", "spectral_norm", "parametrize", "prune"}) {
+  for (const std::string_view wrapper : {"weight_norm", "spectral_norm", "parametrize", "prune",
+                                         "fuse_conv_bn_eval", "fuse_linear_bn_eval"}) {
     if (layer.attributes.contains(kWeight) && Reads(Name(wrapper))) return false;
   }
   if (std::ranges::any_of(classes_as_values_,

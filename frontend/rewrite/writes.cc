@@ -94,13 +94,16 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
   while (FoldedInto(tree_, root) != kNoNode) root = flow::InPlaceReceiver(tree_, root);
   const NodeId target = flow::WithoutDetach(tree_, root);
   const bool is_statement = tree_.kind(tree_.parent(call)) == Kind::kExprStatement;
-  const bool is_weight = tree_.kind(target) == Kind::kAttribute && (tree_[target].name == "weight" || tree_[target].name == "bias");
+  const bool is_weight = tree_.kind(target) == Kind::kAttribute &&
+                         (tree_[target].name == "weight" || tree_[target].name == "bias");
   // On anything but a parameter, `set_data` raises.
-  const bool is_parameter = (is_weight || kinds_.Has(ValueOf(target), kinds_.parameter)) && !kinds_.MayBe(ValueOf(target), KindsOf(ValueKind::kTensor));
+  const bool is_parameter = (is_weight || kinds_.Has(ValueOf(target), kinds_.parameter)) &&
+                            !kinds_.MayBe(ValueOf(target), KindsOf(ValueKind::kTensor));
   const bool is_detached = target != root && ValueOf(target) != kinds_.parameter;
   const bool is_item = HasMark(target, flow::kItemWrite);
   const bool is_repeatable = PurityOf(tree_, target) == Purity::kRepeatable;
-  const bool can_rebind = is_statement && target == root && tree_.kind(root) == Kind::kName;
+  const bool can_rebind = is_statement && target == root && tree_.kind(root) == Kind::kName &&
+                          !tree_[call].Has(python::kParenthesized);
   // Where the analysis never came, a write is taken to be seen.
   const bool is_seen =
       HasMark(call, flow::kSeen) || !HasMark(call, flow::kWrite) || (is_statement && !can_rebind);
@@ -140,8 +143,8 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
       !survey_.Reads(Name("weight_norm")) && !survey_.Reads(Name("spectral_norm"));
   const bool keeps_shape =
       flow::SharingOf(*api.callable()) == flow::Sharing::kFresh && !ChangesDType(call, api);
-  if (is_statement && is_parameter && (is_weight || ValueOf(target) == kinds_.parameter) && is_surely_stored && keeps_shape &&
-      !HasMark(call, flow::kLinked)) {
+  if (is_statement && is_parameter && (is_weight || ValueOf(target) == kinds_.parameter) &&
+      is_surely_stored && keeps_shape && !HasMark(call, flow::kLinked)) {
     return Code{absl::StrCat(place.AsReceiver(), ".set_data(", value, ")")};
   }
   findings_.back().second.outcome = Finding::Outcome::kCompat;
@@ -158,7 +161,9 @@ void FileRewriter::VisitAugAssign(NodeId statement) {
   const NodeId changed = flow::WithoutDetach(tree_, target);
   const bool is_tensor =
       kinds_.IsOnly(ValueOf(target), flow::kTensorKinds) ||
-      (ValueOf(target) == kinds_.data && kinds_.IsOnly(ValueOf(operand), flow::kTensorKinds));
+      (ValueOf(target) == kinds_.data &&
+       kinds_.IsOnly(ValueOf(operand), flow::kTensorKinds | flow::kNumberKinds) &&
+       !HasMark(statement, flow::kSeen) && changed == target);
   const bool is_repeatable = PurityOf(tree_, target) == Purity::kRepeatable;
   const bool is_item = tree_.kind(target) == Kind::kSubscript && !HasMark(statement, flow::kWrite);
   const bool is_seen = HasMark(statement, flow::kSeen) || (changed != target && is_tensor);
@@ -204,7 +209,8 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
                                              : kNoNode;
     if (tree_.kind(base) == Kind::kKeyword) base = tree_.child(base, 0);
   }
-  if (kind == Kind::kSubscript && HasMark(node, flow::kCopy) && HasMark(node, flow::kLinked)) return *RewriteSubscript(node);
+  if (kind == Kind::kSubscript && HasMark(node, flow::kCopy) && HasMark(node, flow::kLinked))
+    return *RewriteSubscript(node);
   const auto is_effectful = [&](NodeId child) {
     return child != base && tree_.parent(base) != child &&
            PurityOf(tree_, child) == Purity::kEffectful;

@@ -41,7 +41,9 @@ def results(tmp_path_factory):
     found = {}
     for side in ("pytorch", "mindspore"):
         python = os.environ[f"{side.upper()}_PYTHON"]
-        subprocess.run([python, HERE / "run_programs.py", side, root / f"{side}.pickle", *jobs], cwd=root / side, check=True)
+        subprocess.run(
+            [python, HERE / "run_programs.py", side, root / f"{side}.pickle", *jobs], cwd=root / side, check=True
+        )
         found[side] = pickle.loads((root / f"{side}.pickle").read_bytes())
     return root / "mindspore", found["pytorch"], found["mindspore"]
 

@@ -1,0 +1,156 @@
+// The text that conversion gives. What that text computes is tested in tests/.
+
+#include "frontend/rewrite/rewrite.h"
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "absl/strings/str_replace.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace sporeport::rewrite {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+using Files = std::map<std::string, std::string>;
+
+Files ConvertAll(const Files& texts, Options options = {}) {
+  std::vector<std::unique_ptr<python::File>> files;
+  for (const auto& [path, text] : texts)
+    files.push_back(python::File::Parse(Source(path, text)).value());
+  Files output;
+  std::mutex mutex;
+  ConvertProject("root", std::move(files), options,
+                 [&](python::FileId, const Source& source, absl::StatusOr<Conversion> result) {
+                   const std::lock_guard lock(mutex);
+                   output[source.path()] = result.value().text.value_or(std::string(source.text()));
+                 });
+  return output;
+}
+
+std::string Convert(const std::string& text) { return ConvertAll({{"a.py", text}})["a.py"]; }
+
+constexpr char kModel[] = R"(# 模型
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.conv = nn.Conv2d(
+            3,  # 输入
+            width,
+            kernel_size=3,
+            bias=False,  # none
+        )
+        self.act = nn.ReLU(inplace=True)
+
+    def forward(self, x):
+        h = self.act(self.conv(x))
+        h += x.size(1)
+        return torch.cat([h,h], dim=1).view( -1 )
+)";
+
+TEST(Rewrite, KeepsCommentsAndLayout) {
+  EXPECT_EQ(Convert(kModel), R"(# 模型
+from mindspore import nn, ops
+
+
+class Net(nn.Cell):
+    def __init__(self, width):
+        super().__init__()
+        self.conv = nn.Conv2d(
+            3,  # 输入
+            width,
+            kernel_size=3,
+            pad_mode="pad",
+            has_bias=False,  # none
+        )
+        self.act = nn.ReLU()
+
+    def construct(self, x):
+        h = self.act(self.conv(x))
+        h = h + x.shape[1]
+        return ops.cat([h,h], axis=1).view( -1 )
+)");
+}
+
+TEST(Rewrite, KeepsLineEndsTabsAndByteOrderMark) {
+  const auto as_saved = [](const std::string& text) {
+    return "\xEF\xBB\xBF" + absl::StrReplaceAll(text, {{"\n", "\r\n"}, {"    ", "\t"}});
+  };
+  EXPECT_EQ(Convert(as_saved(kModel)), as_saved(Convert(kModel)));
+}
+
+TEST(Rewrite, LeavesItsOwnOutputAndOtherCodeAlone) {
+  EXPECT_EQ(Convert(Convert(kModel)), Convert(kModel));
+  const std::string other = "import numpy as np\ndef f(a):\n    return a.repeat(2).std()\n";
+  EXPECT_EQ(Convert(other), other);
+}
+
+TEST(Rewrite, InsertedNamesAvoidTheUsers) {
+  EXPECT_EQ(
+      Convert("import torch\ndef f(ops, ms_ops):\n    return torch.relu(ops)\n"),
+      "from mindspore import ops as ms_ops_\ndef f(ops, ms_ops):\n    return ms_ops_.relu(ops)\n");
+}
+
+TEST(Rewrite, FollowsImportsAcrossFiles) {
+  const Files output = ConvertAll({
+      {"lib/__init__.py", "from .base import *\n"},
+      {"lib/base.py", "import torch.nn as layers\nclass Base(layers.Module):\n    pass\n"},
+      {"net.py",
+       "from lib import Base, layers\nclass Net(Base):\n    def forward(self, x):\n        return "
+       "layers.ReLU()(x)\n"},
+  });
+  EXPECT_EQ(output.at("net.py"),
+            "from mindspore import nn\nfrom lib import Base\nclass Net(Base):\n    def "
+            "construct(self, x):\n        return nn.ReLU()(x)\n");
+}
+
+TEST(Rewrite, AnInspectedLayerIsOursOnlyWhereImportsReach) {
+  const std::string norm = "from torch import nn\nnorm = nn.BatchNorm2d(3)\n";
+  const Files output = ConvertAll(
+      {{"a.py", norm}, {"b.py", "import a\nprint(a.norm.running_var)\n"}, {"c.py", norm}});
+  EXPECT_THAT(output.at("a.py"), HasSubstr("ms_compat.BatchNorm2d(3)"));
+  EXPECT_THAT(output.at("c.py"), HasSubstr("nn.BatchNorm2d(3).set_train()"));
+}
+
+TEST(Rewrite, KeepsAGuardOnlyWhereTheProjectGivesAReason) {
+  EXPECT_THAT(Convert("import torch\ndef f(a, b):\n    return torch.stack([a, b])\n"),
+              HasSubstr("ops.stack([a, b])"));
+  EXPECT_THAT(Convert("import torch\ndef f(a, b):\n    return torch.stack([a, b.long()])\n"),
+              HasSubstr("ms_compat.stack("));
+}
+
+TEST(Rewrite, AWriteIsRealOnlyWhereItIsSeen) {
+  const std::string head =
+      "import torch\ndef f():\n    a = torch.ones(2)\n    b = a\n    a.add_(1)\n";
+  EXPECT_THAT(Convert(head + "    return a, b.shape\n"), Not(HasSubstr("ms_compat")));
+  EXPECT_THAT(Convert(head + "    return b\n"), HasSubstr("ms_compat.write(a, "));
+}
+
+TEST(Rewrite, AnEmptiedBlockKeepsAStatement) {
+  EXPECT_EQ(Convert("if True:\n    import torch\nx = 1\n"), "if True:\n    pass\nx = 1\n");
+}
+
+TEST(Rewrite, APackageImportsItsOwnCompat) {
+  const Files output = ConvertAll({{"__init__.py", "'''Doc.'''\nfrom .a import f\n"},
+                                   {"a.py", "import torch\nf = torch.einsum\n"}});
+  EXPECT_EQ(output.at("__init__.py"), "'''Doc.'''\nfrom . import ms_compat\nfrom .a import f\n");
+}
+
+TEST(Rewrite, ThreadsAndTheCacheChangeNothing) {
+  Files files = {{"model.py", kModel}};
+  for (const char name : std::string("abcdef")) {
+    files[std::string(1, name) + ".py"] =
+        "import model\ndef f(x):\n    return model.Net(2)(x).std(), model.Net(3)(x).repeat(2)\n";
+  }
+  EXPECT_EQ(ConvertAll(files, {.use_cache = false, .threads = 4}), ConvertAll(files));
+}
+
+}  // namespace
+}  // namespace sporeport::rewrite
