@@ -22,7 +22,7 @@ std::string LiteCommand(const AtcOptions& options, std::string_view mindir_file,
                         std::string_view config_file, std::string_view output);
 
 // converter_lite takes fewer kinds of dynamic shape than ATC. The error says which rule is broken:
-// report it with `LiteConfigFinding`, and write the other files.
+// report it as kLiteConfig, and write the other files.
 absl::StatusOr<std::string> LiteConfig(const AtcOptions& options);
 
 }  // namespace sporeport::acl
