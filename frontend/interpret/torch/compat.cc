@@ -1,0 +1,157 @@
+// The parts of ms_compat that lean on MindSpore's internals or on look-ups at run time.
+
+#include "frontend/interpret/torch/call.h"
+#include "frontend/interpret/torch/cells.h"
+#include "frontend/interpret/torch/runtime.h"
+#include "frontend/interpret/torch/writes.h"
+#include "frontend/rules/catalog.h"
+#include "frontend/rules/tables.h"
+
+namespace sporeport::interpret::torch {
+namespace {
+
+// The rule that a port means by `receiver.name`, or null if it means the receiver's own attribute.
+const rules::Api* ApiOf(Machine& machine, Ref receiver, Name name) {
+  const rules::Catalog& catalog = rules::Catalog::Get();
+  if (AsFrameworkTensor(machine, receiver) != nullptr) return catalog.TensorMember(name);
+  Object* layer = AsLayer(receiver);
+  const bool is_own = layer == nullptr || !machine.Lookup(layer->type, name).is_absent() ||
+                      !OwnAttribute(machine, layer, name).is_absent();
+  return is_own ? nullptr : catalog.ModuleMember(name);
+}
+
+Name OwnName(Machine& machine, Ref receiver, Name name) {
+  if (AsLayer(receiver) == nullptr) return name;
+  if (name == "forward") return PY_NAME("construct");
+  if (!rules::IsReservedByCell(name)) return name;
+  const Name stored(absl::StrCat(name, "_"));
+  return machine.FindAttr(receiver, stored).is_absent() ? name : stored;
+}
+
+// Absent if there is no such attribute and it is not `required`.
+Ref Attribute(Machine& machine, Ref receiver, Ref name, bool required) {
+  if (!name.is_str()) return Ref::Unknown();
+  if (const rules::Api* api = ApiOf(machine, receiver, name.name()))
+    return ReadMember(machine, receiver, *api);
+  const Name own = OwnName(machine, receiver, name.name());
+  return required ? machine.GetAttr(receiver, own) : machine.FindAttr(receiver, own);
+}
+
+Ref CallMethod(Machine& machine, const Args& args) {
+  return machine.Call(Attribute(machine, args[0], args[1], true), args.Drop(2));
+}
+
+Ref GetAttribute(Machine& machine, const Args& args) {
+  return Attribute(machine, args[0], args[1], args.size() < 3).Or(args[2]);
+}
+
+Ref HasAttribute(Machine& machine, const Args& args) {
+  const Ref found = Attribute(machine, args[0], args[1], false);
+  return found.is_unknown() ? Ref::SomeBool() : Ref::Bool(!found.is_absent());
+}
+
+Ref SetAttribute(Machine& machine, const Args& args) {
+  const Ref name = args[1].is_str() ? Ref::Str(OwnName(machine, args[0], args[1].name())) : args[1];
+  return machine.Call(machine.Builtin("setattr"), {args[0], name, args[2]});
+}
+
+Ref Operator(Machine& machine, std::string_view prefix, Ref name) {
+  if (!name.is_str()) return Ref::Unknown();
+  return machine.GetAttr(machine.Import("operator"),
+                         Name(absl::StrCat("__", prefix, name.text(), "__")));
+}
+
+Ref Operate(Machine& machine, const Args& args) {
+  return machine.Call(Operator(machine, "", args[0]), args.Drop(1));
+}
+
+Ref Augment(Machine& machine, const Args& args) {
+  const bool is_tensor = AsFrameworkTensor(machine, args[0]) != nullptr;
+  const Ref result =
+      machine.Call(Operator(machine, is_tensor ? "" : "i", args[1]), {args[0], args[2]});
+  return is_tensor ? UpdateInPlace(machine, PY_NAME("write"), args[0], result) : result;
+}
+
+// Views need no links here.
+Ref Shared(Machine& machine, const Args& args) { return machine.Call(args[1], {args[0]}); }
+
+Ref NamespaceOf(Machine& machine, const Args& args) {
+  return args[0].is_str() ? Namespace(machine, args[0].name()) : Ref::Unknown();
+}
+
+Ref Unconverted(Machine& /*machine*/, const Args& /*args*/) { return Ref::Unknown(); }
+
+// Gradients play no part in shapes, so the rules take them to be off. A program may not.
+Ref IsGradEnabled(Call& call) {
+  return Runtime::Of(call.machine).InMindSpore() ? Ref::Bool(false) : Ref::SomeBool();
+}
+Ref SwitchGradMode(Call& call) { return call.machine.NewTuple({Ref::None(), Ref::None()}); }
+Ref False(Call& /*call*/) { return Ref::Bool(false); }
+Ref True(Call& /*call*/) { return Ref::Bool(true); }
+Ref Plain(Call& call) { return Unbox(call["input"]); }
+
+Ref SetDefaultDType(Call& call) {
+  if (call.DTypeOr({}) != DType::kFloat32) {
+    Runtime::Of(call.machine).DoubtFloats();
+    call.machine.Lose("a default dtype other than float32 is not modelled");
+  }
+  return Ref::None();
+}
+
+Ref Decorate(Machine& /*machine*/, const Args& args) {
+  return args[0].is_given() ? args[0] : Ref(args.callee);
+}
+
+Ref NewBuffer(Call& call) {
+  const Ref buffer =
+      call.Result(call["input"].is_given() ? call.Type() : TensorType(DType::kFloat32, {0}));
+  call.machine.SetField(buffer.object(), PY_NAME("_compat_persistent"), Ref::Bool(true));
+  return buffer;
+}
+
+Ref CopyAsParameter(Call& call) {
+  return call.machine.Call(ClassesOf(call.machine).parameter, {call["input"]});
+}
+
+constexpr Binding kBindings[] = {
+    {kRule, "at writing stored_name public_name formattable", "input", Identity},
+    {kRule, "plain", "input", Plain},
+    {kRule, "is_grad_enabled", "", IsGradEnabled},
+    {kRule, "_switch", "*rest", SwitchGradMode},
+    {kRule, "is_builtin_layer has_links", "input", False},
+    {kOps, "isconstant", "input", True},
+    {kRule, "set_default_dtype", "dtype|d", SetDefaultDType},
+    {kRule, "name_weights manual_seed", "*rest", Nothing},
+    {kOps, "set_seed", "seed", Nothing},
+    {kRule, "Buffer:detach", "input|data persistent", NewBuffer},
+    {kRule, "_new_parameter", "input requires_grad", CopyAsParameter},
+};
+
+}  // namespace
+
+Bindings CompatBindings() { return kBindings; }
+
+Ref ReplaceRule(Machine& machine, Name name) {
+  const Classes& classes = ClassesOf(machine);
+  if (name == "Module") return classes.module;
+  if (name == "Size") return classes.size;
+  constexpr NativeEntry kNatives[] = {{"call_method", CallMethod},
+                                      {"get_attribute", GetAttribute},
+                                      {"has_attribute", HasAttribute},
+                                      {"set_attribute", SetAttribute},
+                                      {"operate", Operate},
+                                      {"augment", Augment},
+                                      {"shared", Shared},
+                                      {"Namespace", NamespaceOf},
+                                      {"Unconverted", Unconverted}};
+  for (const NativeEntry& entry : kNatives) {
+    if (name == entry.name) return machine.NewNative(entry.name, entry.function);
+  }
+  return {};
+}
+
+Ref TransparentDecorator(Machine& machine, std::string_view name) {
+  return machine.NewNative(name, Decorate);
+}
+
+}  // namespace sporeport::interpret::torch
