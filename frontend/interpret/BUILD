@@ -4,7 +4,7 @@ package(default_visibility = [
     "//tools:__subpackages__",
 ])
 
-# What native functions are written against.
+# What native functions are written against. Its definitions are in :internals.
 cc_library(
     name = "machine",
     hdrs = [
@@ -14,6 +14,7 @@ cc_library(
         "ref.h",
     ],
     deps = [
+        "//analysis:conditions",
         "//analysis:value",
         "//core:name",
         "//frontend/python:ast",
@@ -26,6 +27,7 @@ cc_library(
     hdrs = ["result.h"],
     deps = [
         "//analysis:cache_stats",
+        "//analysis:conditions",
         "//analysis:value",
         "//core:diagnostic",
         "//core:graph",
@@ -33,11 +35,72 @@ cc_library(
     ],
 )
 
+# Python's parts call each other in every direction, so they are one library.
+cc_library(
+    name = "internals",
+    srcs = [
+        "arithmetic.cc",
+        "attributes.cc",
+        "calls.cc",
+        "classes.cc",
+        "comparisons.cc",
+        "control_flow.cc",
+        "core_types.cc",
+        "definitions.cc",
+        "dicts.cc",
+        "errors.cc",
+        "expressions.cc",
+        "format_strings.cc",
+        "formatting.cc",
+        "generators.cc",
+        "heap.cc",
+        "importer.cc",
+        "joins.cc",
+        "journal.cc",
+        "layers.cc",
+        "patterns.cc",
+        "recorder.cc",
+        "sequences.cc",
+        "special_methods.cc",
+        "statements.cc",
+        "structure.cc",
+        "variables.cc",
+    ],
+    hdrs = [
+        "code.h",
+        "evaluator.h",
+        "importer.h",
+        "layers.h",
+        "recorder.h",
+        "state.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":machine",
+        ":result",
+        "//analysis:context",
+        "//analysis/shapes",
+        "//core:files",
+        "//core:status_macros",
+        "//frontend/python:characters",
+        "//frontend/python:project",
+        "//frontend/rules:catalog",
+        "//third_party:absl",
+    ],
+    alwayslink = True,
+)
+
 cc_library(
     name = "interpret",
+    srcs = ["interpret.cc"],
     hdrs = ["interpret.h"],
     deps = [
+        ":internals",
         ":result",
+        "//analysis:notation",
+        "//core:status_macros",
+        "//frontend/interpret/library",
+        "//frontend/interpret/torch",
         "//third_party:absl",
     ],
 )

@@ -13,7 +13,7 @@ cc_library(
         "identifier_ranges.inc",
     ],
     hdrs = ["characters.h"],
-    visibility = ["//visibility:private"],
+    visibility = ["//frontend/interpret:__pkg__"],
 )
 
 cc_library(
