@@ -29,12 +29,12 @@ constexpr auto kCodes = std::to_array<Codes>({
     {16, 45, 2},
     {1, 43, 4},
     {11, 44, 8},
-    {14, 48, 8},
-    {15, 49, 16},
+    {14, 51, 8},
+    {15, 52, 16},
 });
 static_assert(kCodes.size() == ir::Index(DType::kComplex128) + 1);
 
-std::optional<DType> Find(int Codes::* numbering, int64_t code) {
+std::optional<DType> Find(int Codes::*numbering, int64_t code) {
   for (size_t i = 0; i < kCodes.size(); ++i) {
     if (kCodes[i].*numbering == code) return static_cast<DType>(i);
   }

@@ -34,10 +34,9 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/graph.h"
+#include "core/mindir/cipher.h"
 
 namespace sporeport::mindir {
-
-enum class Cipher : uint8_t { kNone, kAesGcm, kAesCbc };
 
 struct Model {
   ir::Program program;
@@ -48,11 +47,7 @@ struct Model {
   Cipher cipher = Cipher::kNone;
 };
 
-// The AES key (16, 24 or 32 bytes) in a file or in the environment variable of that name. Empty if
-// neither is named. A line end after the key is ignored.
-absl::StatusOr<std::string> LoadKey(const std::string& file, const std::string& variable);
-
-// Split weights are read from the model's folder, and from nowhere else.
+// Split weights are read from the model's folder, and from nowhere else. `LoadKey` gives a key.
 absl::StatusOr<Model> Read(const std::string& path, std::string_view key = {});
 
 struct WriteOptions {

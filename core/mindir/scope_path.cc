@@ -28,7 +28,8 @@ std::string ScopePathOf(const ir::Program& program, const ir::Origin& origin) {
   std::string path;
   for (; !scopes.empty(); scopes.pop_back()) {
     const ir::Scope& scope = *scopes.back();
-    absl::StrAppend(&path, scope.name.text(), scope.name.empty() ? "" : "-", scope.type.text(), "/");
+    absl::StrAppend(&path, scope.name.text(), scope.name.empty() ? "" : "-", scope.type.text(),
+                    "/");
   }
   return path += origin.name.text();
 }
