@@ -74,7 +74,7 @@ cc_library(
         "recorder.h",
         "state.h",
     ],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":machine",
         ":result",

@@ -86,7 +86,15 @@ Ref FindInModule(State& state, Module* module, Name name) {
     }
     return found;
   }
-  if (name == PY_NAME("__dict__") && module->is_native) return machine.NewVague(machine.types().dict);
+  if (const Ref member = machine.Lookup(module->type, name); As(member, Layout::kProperty)) {
+    return state.Bind(member, module, module->type);
+  }
+  // A native module has more than we model.
+  if (name == PY_NAME("__dict__") && module->is_native) {
+    Object* members = machine.Clone(module->dict);
+    members->is_vague = true;
+    return members;
+  }
   found = Intrinsic(machine, module, name);
   if (found.is_absent()) found = state.importer->FindLazily(module, name);
   return found.is_absent() && module->dict->is_vague ? Ref::Unknown() : found;

@@ -190,7 +190,9 @@ Ref Importer::FindLazily(Module* module, Name name) {
     const std::string inner = absl::StrCat(module->name, ".", name);
     if (fillers_.contains(Name(inner))) return Import(inner);
     const Timeless timeless(state_);
-    return fallback.is_absent() ? Ref::Unknown() : machine.Call(fallback, {Ref::Str(name)});
+    const Ref found = fallback.is_absent() ? Ref::Unknown() : machine.Call(fallback, {Ref::Str(name)});
+    if (!found.is_unknown()) machine.SetField(module, name, found);
+    return found;
   }
   if (!module->folder.empty()) {
     if (name == kRulePackage) return Import(kRulePackage);

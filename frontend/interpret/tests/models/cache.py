@@ -1,0 +1,112 @@
+"""Models in which a careless cache would give a wrong answer."""
+
+import torch
+from torch import nn
+
+WIDTH = [1]
+
+
+class Block(nn.Module):
+    def __init__(self, width=4):
+        super().__init__()
+        self.first = nn.Linear(4, width)
+        self.norm = nn.LayerNorm(width)
+        self.second = nn.Linear(width, 4)
+
+    def forward(self, x):
+        return x + self.second(self.norm(self.first(x)).relu())
+
+
+def stack(count):
+    return nn.Sequential(*[Block() for _ in range(count)])
+
+
+class Twice(nn.Module):
+    """Calls a layer before and after a change."""
+
+    def __init__(self, layer, change=lambda layer: None):
+        super().__init__()
+        self.layer, self.change = layer, change
+
+    def forward(self, x):
+        before = self.layer(x)
+        self.change(self.layer)
+        return before, self.layer(x)
+
+
+class Repeat(nn.Module):
+    factor = 1
+
+    def __init__(self, count):
+        super().__init__()
+        self.count = count
+        self.options = {"extra": 0}
+
+    def forward(self, x):
+        return x.repeat(1, self.count() * self.factor + self.options["extra"])
+
+
+class Growing(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.calls = 0
+
+    def forward(self, x):
+        self.calls += 1
+        return x.repeat(1, self.calls)
+
+
+class Listing(nn.Module):
+    def forward(self, x):
+        return [x.sum(0)]
+
+
+class ChangesResult(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.listing = Listing()
+
+    def forward(self, x):
+        self.listing(x).append(x)
+        self.listing(x)[0].unsqueeze_(0)
+        return self.listing(x)
+
+
+class Compares(nn.Module):
+    def forward(self, a, b):
+        return a if a is b else torch.cat([a, b])
+
+
+class Aliases(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.compares = Compares()
+
+    def forward(self, x):
+        return self.compares(x, x), self.compares(x, x + 1)
+
+
+def own_state():
+    return Twice(Growing())
+
+
+def changed_attribute():
+    return Twice(Repeat(lambda: 1), lambda layer: layer.options.update(extra=1))
+
+
+def changed_global():
+    return Twice(Repeat(lambda: WIDTH[0]), lambda layer: WIDTH.insert(0, 2))
+
+
+def changed_class():
+    return Twice(Repeat(lambda: 1), lambda layer: setattr(Repeat, "factor", 2))
+
+
+def changed_closure():
+    count = 1
+
+    def change(layer):
+        nonlocal count
+        count = 2
+
+    return Twice(Repeat(lambda: count), change)
