@@ -91,3 +91,15 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_test(
+    name = "dimension_test",
+    size = "small",
+    srcs = ["dimension_test.cc"],
+    deps = [
+        ":conditions",
+        ":notation",
+        ":value",
+        "//third_party:gtest",
+    ],
+)

@@ -96,8 +96,8 @@ class Reader {
 
   absl::StatusOr<Value> ReadNumber() {
     const std::string_view start = rest_;
-    const std::string_view text =
-        TakeWhile([](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '+'; });
+    const std::string_view text = TakeWhile(
+        [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '+'; });
     if (text.empty()) return Error(start, "expected a value such as float32[2,3]");
     if (int64_t integer = 0; absl::SimpleAtoi(text, &integer)) return values_.Int(integer);
     if (text.find_first_not_of("+-0123456789") == text.npos && absl::ascii_isdigit(text.back())) {

@@ -19,7 +19,8 @@ constexpr size_t kMaxDegree = 16;
 constexpr int64_t kLowest = std::numeric_limits<int64_t>::min();
 
 // A symbolic int's payload is its operation in the low byte, and above that a symbol's name or
-// another expression's weight. The parts of a sum are, for each term, its coefficient and its atoms.
+// another expression's weight. The parts of a sum are, for each term, its coefficient and its
+// atoms.
 constexpr int kOperationBits = 8;
 
 bool IsSymbolic(const ValueTable& values, Value value) { return values.traits(value) == kSymbolic; }
@@ -28,8 +29,9 @@ Dim MakeExpression(ValueTable& values, Operation operation, std::span<const Valu
   int64_t weight = 1;
   for (const Value part : parts) weight += Weight(values, part);
   if (weight > kMaxWeight) return {};
-  return Dim::Of(values, values.Make(ValueKind::kInt, kSymbolic,
-                                     weight << kOperationBits | static_cast<int>(operation), parts));
+  return Dim::Of(values,
+                 values.Make(ValueKind::kInt, kSymbolic,
+                             weight << kOperationBits | static_cast<int>(operation), parts));
 }
 
 std::strong_ordering Compare(const ValueTable& values, Value a, Value b);
@@ -132,8 +134,8 @@ void Polynomial::Add(Term term) {
     return Compare(*values_, other.atoms, term.atoms) < 0;
   });
   if (place == terms_.end() || place->atoms != term.atoms) {
-    valid_ &= term.coefficient != kLowest && term.atoms.size() <= kMaxDegree &&
-              terms_.size() < kMaxTerms;
+    valid_ &=
+        term.coefficient != kLowest && term.atoms.size() <= kMaxDegree && terms_.size() < kMaxTerms;
     if (valid_) terms_.insert(place, std::move(term));
     return;
   }

@@ -58,8 +58,8 @@ class BoundSearch {
 
   // Replaces the longest atom by its operands, which lets H - H//2 cancel.
   Bound ByElimination(const Polynomial& polynomial) {
-    const Value atom = std::ranges::max(polynomial.atoms(), {},
-                                        [&](Value each) { return Weight(values_, each); });
+    const Value atom =
+        std::ranges::max(polynomial.atoms(), {}, [&](Value each) { return Weight(values_, each); });
     const Operation operation = OperationOf(values_, atom);
     const std::optional<Polynomial> cofactor = polynomial.Cofactor(atom);
     if (operation == Operation::kSymbol || !cofactor) return std::nullopt;

@@ -1,5 +1,6 @@
 // Polynomials as Python expressions, with products and remainders put together again.
 
+#include <algorithm>
 #include <cstdlib>
 #include <numeric>
 #include <utility>
@@ -68,6 +69,7 @@ std::optional<std::string> Factored(const Polynomial& polynomial) {
   }
   if (factors.empty()) return std::nullopt;
   factors.push_back(std::move(rest));
+  std::ranges::stable_sort(factors, {}, [](const Polynomial& each) { return each.terms().size(); });
   return Times(coefficient, factors);
 }
 

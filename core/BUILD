@@ -108,3 +108,13 @@ cc_library(
     hdrs = ["diagnostic.h"],
     deps = [":source"],
 )
+
+cc_test(
+    name = "graph_test",
+    size = "small",
+    srcs = ["graph_test.cc"],
+    deps = [
+        ":graph",
+        "//third_party:gtest",
+    ],
+)

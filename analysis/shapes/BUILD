@@ -1,9 +1,9 @@
 package(default_visibility = [
+    "//analysis:__subpackages__",
     "//backend:__subpackages__",
     "//benchmarks:__subpackages__",
     "//frontend:__subpackages__",
     "//tools:__subpackages__",
-    "//analysis:__subpackages__",
 ])
 
 FAMILIES = [

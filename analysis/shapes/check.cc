@@ -57,9 +57,10 @@ bool Check::Rank(Named operand, int64_t least, int64_t most) {
   const int64_t rank = operand.type.rank();
   if (rank >= least && rank <= most) return true;
   if (rank > most && most == kMaxRank) return false;
-  const std::string needed = least == most      ? absl::StrCat(least)
-                             : most == kMaxRank ? absl::StrCat("at least ", least)
-                             : absl::StrCat(least, most == least + 1 ? " or " : " to ", most);
+  const std::string needed = least == most ? absl::StrCat(least)
+                             : most == kMaxRank
+                                 ? absl::StrCat("at least ", least)
+                                 : absl::StrCat(least, most == least + 1 ? " or " : " to ", most);
   Fail(ErrorKind::kRank, {operand}, "the ", operand.role, " has ", rank,
        rank == 1 ? " dimension" : " dimensions", ", but must have ", needed);
   return false;

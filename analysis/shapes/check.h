@@ -74,9 +74,7 @@ class Check {
   const std::optional<ShapeError>& error() const { return error_; }
 
   // Each is false only if the relation can never hold, and then the caller calls Fail.
-  bool Equal(Dim a, Dim b) {
-    return a == b || conditions_.Require({a, Relation::kEqual, b});
-  }
+  bool Equal(Dim a, Dim b) { return a == b || conditions_.Require({a, Relation::kEqual, b}); }
   bool NotEqual(Dim a, Dim b) { return conditions_.Require({a, Relation::kNotEqual, b}); }
   bool AtLeast(Dim a, Dim b) { return conditions_.Require({a, Relation::kAtLeast, b}); }
   bool Divisible(Dim a, Dim divisor) { return Equal(Mod(a, divisor), 0); }

@@ -23,8 +23,9 @@ std::optional<DType> ResultTypeAssuming(std::span<const Element> operands, uint3
   for (const auto& [type, is_number] : operands) {
     if (!type.dtype && !is_number) return std::nullopt;
     const DType dtype = type.dtype ? *type.dtype : next() ? DType::kFloat32 : DType::kBool;
-    std::optional<DType>& group =
-        groups[is_number ? 2 : (type.ranked ? type.rank() == 0 : next()) ? 1 : 0];
+    std::optional<DType>& group = groups[is_number                                   ? 2
+                                         : (type.ranked ? type.rank() == 0 : next()) ? 1
+                                                                                     : 0];
     const DType counted = is_number ? DefaultOfCategory(dtype) : dtype;
     group = PromoteTypes(group.value_or(counted), counted);
   }

@@ -8,7 +8,9 @@ namespace sporeport::analysis::shapes {
 namespace {
 
 // For gather and scatter, a tensor of rank 0 counts as one of shape [1].
-Shape AtLeastVector(const TensorType& tensor) { return tensor.rank() == 0 ? Shape{1} : tensor.shape; }
+Shape AtLeastVector(const TensorType& tensor) {
+  return tensor.rank() == 0 ? Shape{1} : tensor.shape;
+}
 
 // Checks that an index has the rank of another operand, and is no larger in any axis but `free`.
 void CheckWithin(Check& check, const TensorType& index, Named operand,

@@ -76,7 +76,8 @@ std::optional<Dim> AlignedSize(const TensorType& input, int64_t i, int64_t count
 
 TensorType Create(Check& check, std::optional<DType> dtype, Dims sizes) {
   TensorType result(dtype, {});
-  for (const Dim size : sizes) result.shape.push_back(check.Setting("size", size, 0) ? size : Dim());
+  for (const Dim size : sizes)
+    result.shape.push_back(check.Setting("size", size, 0) ? size : Dim());
   return result;
 }
 

@@ -48,8 +48,8 @@ TensorType BinaryCrossEntropy(Check& check, const TensorType& input, const Tenso
   CheckTarget(check, input, target, input.shape);
   if (!with_logits) check.SameDType({"input", input}, {"target", target});
   if (weight != nullptr) BroadcastsTo(check, {"weight", *weight}, {"input", input});
-  return Reduced((input.ranked ? input : target).WithDType(with_logits ? target.dtype : input.dtype),
-                 reduce);
+  return Reduced(
+      (input.ranked ? input : target).WithDType(with_logits ? target.dtype : input.dtype), reduce);
 }
 
 TensorType NegativeLogLikelihood(Check& check, const TensorType& input, const TensorType& target,
@@ -59,8 +59,8 @@ TensorType NegativeLogLikelihood(Check& check, const TensorType& input, const Te
   const bool is_boxed = input.rank() == 1 && target.rank() == 1 && check.Equal(target[0], 1);
   if (!is_boxed && losses.ranked) CheckTarget(check, input, target, losses.shape);
   check.HasDType(
-      {"target", target}, [](DType dtype) { return dtype == DType::kInt64 || dtype == DType::kUint8; },
-      "int64");
+      {"target", target},
+      [](DType dtype) { return dtype == DType::kInt64 || dtype == DType::kUint8; }, "int64");
   return Reduced(std::move(losses), reduce);
 }
 
@@ -72,10 +72,9 @@ TensorType CrossEntropy(Check& check, const TensorType& input, const TensorType&
   if (!may_be_probabilities) return NegativeLogLikelihood(check, input, target, weight, reduce);
   TensorType losses = PerSample(check, input, weight);
   if (input.rank() > 1 || target.dtype) CheckTarget(check, input, target, input.shape);
-  if (target.dtype) {
-    const TensorType operands[] = {input, target};
-    losses.dtype = PromoteAll(operands);
-  }
+  if (weight != nullptr && target.dtype) check.Rank({"weight", *weight}, 1);
+  const TensorType operands[] = {input, target, weight != nullptr ? *weight : input};
+  losses.dtype = PromoteAll(operands);
   return Reduced(std::move(losses), reduce);
 }
 

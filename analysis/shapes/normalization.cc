@@ -35,7 +35,7 @@ void CheckPrecision(Check& check, const TensorType& input, const TensorType* wei
 
 TensorType BatchNorm(Check& check, const TensorType& input, const ChannelOperands& operands,
                      bool training) {
-  if (!check.Rank({"input", input}, 2, kMaxRank) || input.element_count() == 0) return input;
+  if (input.element_count() == 0 || !check.Rank({"input", input}, 2, kMaxRank)) return input;
   if (training) CheckSeveral(check, input, input[0] * SpatialCount(input), "channel");
   CheckChannels(check, input, operands);
   CheckPrecision(check, input, operands.weight);
@@ -44,7 +44,7 @@ TensorType BatchNorm(Check& check, const TensorType& input, const ChannelOperand
 
 TensorType InstanceNorm(Check& check, const TensorType& input, const ChannelOperands& operands,
                         bool use_input_statistics) {
-  if (!check.Rank({"input", input}, 2, kMaxRank) || input.element_count() == 0) return input;
+  if (input.element_count() == 0 || !check.Rank({"input", input}, 2, kMaxRank)) return input;
   if (use_input_statistics) CheckSeveral(check, input, SpatialCount(input), "channel of a sample");
   CheckChannels(check, input, operands);
   CheckPrecision(check, input, operands.weight);
@@ -57,6 +57,8 @@ TensorType GroupNorm(Check& check, const TensorType& input, Dim groups, const Te
     return input;
   }
   CheckChannels(check, input, {.weight = weight, .bias = bias});
+  if (weight != nullptr) check.Rank({"weight", *weight}, 1);
+  if (bias != nullptr) check.Rank({"bias", *bias}, 1);
   if (!check.Divisible(input[1], groups)) {
     check.Fail(ErrorKind::kDivisibility, {{"input", input}}, "the input's ", input[1],
                " channels do not make ", groups, " equal groups");

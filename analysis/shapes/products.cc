@@ -54,8 +54,10 @@ TensorType FixedMatMul(Check& check, const TensorType& a, const TensorType& b, i
 
 TensorType AddMatMul(Check& check, const TensorType& term, const TensorType& a, const TensorType& b,
                      int64_t a_rank, int64_t b_rank) {
-  const TensorType product = FixedMatMul(check, a, b, a_rank, b_rank);
+  TensorType product = FixedMatMul(check, a, b, a_rank, b_rank);
   BroadcastsTo(check, {"added term", term}, {"product", product});
+  // With an empty vector, PyTorch does not stretch the term.
+  if (b_rank == 1 && a.element_count() == 0) product = Join(product, term);
   return product.WithDType(CommonDType(check, {"added term", term}, {"product", product}));
 }
 
@@ -70,7 +72,10 @@ TensorType Linear(Check& check, const TensorType& input, const TensorType& weigh
     if (weight.rank() == 2) result.shape.push_back(weight[0]);
   }
   result.dtype = CommonDType(check, {"input", input}, {"weight", weight});
-  if (bias != nullptr) BroadcastsTo(check, {"bias", *bias}, {"result", result});
+  // A bias of a higher rank is added to the result as a matrix, or not, depending on the strides.
+  if (bias != nullptr && (bias->rank() < 2 || input.rank() == 2)) {
+    BroadcastsTo(check, {"bias", *bias}, {"result", result});
+  }
   return result;
 }
 
@@ -86,11 +91,15 @@ TensorType Bilinear(Check& check, const TensorType& a, const TensorType& b,
   }
   check.Channels(first, a[-1], {"weight", weight}, sizes[1], "features");
   check.Channels(second, b[-1], {"weight", weight}, sizes[2], "features");
-  if (bias != nullptr && bias->rank() == 1) check.HasShape({"bias", *bias}, {{sizes[0]}});
   CommonDType(check, second, {"weight", weight});
   TensorType result = a.WithDType(CommonDType(check, first, {"weight", weight}));
   result.shape.back() = sizes[0];
-  return result;
+  if (bias == nullptr) return result;
+  if (check.Rank({"bias", *bias}, 1, kMaxRank)) {
+    check.Channels({"result", result}, sizes[0], {"bias", *bias}, (*bias)[0], "features");
+  }
+  const Element terms[] = {result, *bias};
+  return Elementwise(check, ElementwiseKind::kPromote, terms);
 }
 
 TensorType Outer(Check& check, const TensorType& a, const TensorType& b) {
@@ -108,10 +117,9 @@ TensorType TensorDot(Check& check, const TensorType& a, const TensorType& b, Axe
       CommonDType(check, {"first operand", a}, {"second operand", b});
   const std::optional<uint64_t> a_set = check.AxisSet(a, a_axes);
   const std::optional<uint64_t> b_set = check.AxisSet(b, b_axes);
-  if (!a_set || !b_set || (!a_axes.empty() && (a.rank() == 0 || b.rank() == 0))) {
-    return TensorType(dtype);
-  }
+  if (!a_set || !b_set) return TensorType(dtype);
   for (size_t i = 0; i < a_axes.size(); ++i) {
+    if (!check.AxisWithSize(a, a_axes[i]) || !check.AxisWithSize(b, b_axes[i])) return {};
     if (!BroadcastSize(check, a[a_axes[i]], b[b_axes[i]])) {
       CheckInner(check, a, a[a_axes[i]], b, b[b_axes[i]]);
     }

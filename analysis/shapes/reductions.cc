@@ -17,7 +17,7 @@ std::optional<DType> ReducedDType(Check& check, ReduceKind kind, const TensorTyp
     case ReduceKind::kIndex:
       return DType::kInt64;
     case ReduceKind::kLogical:
-      return input.dtype == DType::kUint8 ? DType::kUint8 : DType::kBool;
+      return !input.dtype || input.dtype == DType::kUint8 ? input.dtype : DType::kBool;
     case ReduceKind::kExtreme:
     case ReduceKind::kPlain:
       break;

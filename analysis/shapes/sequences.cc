@@ -39,7 +39,6 @@ void CheckState(Check& check, std::string_view role, const TensorType* state,
 
 // Gives keys or values as many heads as the queries have.
 TensorType ShareHeads(Check& check, const TensorType& query, Named operand) {
-  if (query.rank() < 3 || operand.type.rank() < 3) return operand.type;
   if (!check.Divisible(query[-3], operand.type[-3])) {
     check.Fail(ErrorKind::kDivisibility, {{"query", query}, operand}, "the query's ", query[-3],
                " heads are not a multiple of the ", operand.role, "'s ", operand.type[-3]);
@@ -81,6 +80,11 @@ TensorType RecurrentCell(Check& check, const RecurrentLayer& layer, const Tensor
   if (!check.Rank({"input", input}, 1, 2)) return TensorType(layer.dtype);
   CheckFeatures(check, {"input", input}, layer.dtype, layer.hidden_size, layer.input_size);
   TensorType state = WithSize(input, input.rank() - 1, layer.hidden_size).WithDType(layer.dtype);
+  // Beside an input without a batch, PyTorch lets a square state through.
+  if (input.rank() == 1 && hidden != nullptr) {
+    if (!hidden->ranked) return TensorType(layer.dtype);
+    if (hidden->rank() == 2) state.shape.push_back(layer.hidden_size);
+  }
   CheckState(check, "hidden state", hidden, state);
   CheckState(check, "cell state", cell, state);
   return state;
@@ -92,7 +96,7 @@ TensorType DotProductAttention(Check& check, const TensorType& query, const Tens
   check.SameDType({"query", query}, {"value", value});
   if (mask != nullptr) CheckMaskDType(check, {"mask", *mask});
   for (const Named& operand : {Named{"query", query}, {"key", key}, {"value", value}}) {
-    if (!check.Rank(operand, 2, kMaxRank) || operand.type.element_count() == 0) {
+    if (!check.Rank(operand, grouped ? 3 : 2, kMaxRank) || operand.type.element_count() == 0) {
       return TensorType(query.dtype);
     }
   }
@@ -105,8 +109,10 @@ TensorType DotProductAttention(Check& check, const TensorType& query, const Tens
   scores.shape.insert(scores.shape.end(), {query[-2], key[-2]});
   scores.dtype = query.dtype;
   if (mask != nullptr) BroadcastsTo(check, {"mask", *mask}, {"scores", scores});
-  // The fused kernel, which takes rank 4, does not compare the numbers of keys and values.
-  if (value.rank() == 4) scores.shape.back() = value[-2];
+  // The fused kernel does not compare the numbers of keys and values.
+  const bool may_fuse = query.rank() == 4 && key.rank() == 4 && value.rank() == 4 &&
+                        Equal(query[0], value[0]) != false && Equal(query[-1], value[-1]) != false;
+  if (may_fuse) scores.shape.back() = value[-2];
   return MatMul(check, scores, grouped ? ShareHeads(check, query, {"value", value}) : value);
 }
 

@@ -98,7 +98,8 @@ TensorType SlideBack(Check& check, const TensorType& input, const WindowAxes& ax
   TensorType result = input;
   for (int64_t place = -window.spatial_rank; place < 0; ++place) {
     const WindowAxis& axis = axes.end()[place];
-    if (!check.AtLeast(Max(axis.stride, axis.dilation), axis.output_padding + 1)) {
+    if (input.element_count() != 0 &&
+        !check.AtLeast(Max(axis.stride, axis.dilation), axis.output_padding + 1)) {
       check.Fail(ErrorKind::kArgument, {}, "the output padding ", axis.output_padding,
                  " must be less than the stride or the dilation");
     }
@@ -121,7 +122,9 @@ TensorType Convolve(Check& check, const TensorType& input, const TensorType& giv
   const int64_t rank = window.spatial_rank;
   const bool is_image = IsImage(check, input, rank);
   const TensorType weight = check.WithRank({"weight", given_weight}, rank + 2);
-  const TensorType unknown(input.dtype ? input.dtype : weight.dtype);
+  const TensorType unknown(!input.dtype                                   ? weight.dtype
+                           : !weight.dtype || weight.dtype == input.dtype ? input.dtype
+                                                                          : std::nullopt);
   const auto axes = Resolve(check, window, Dims(weight.shape).subspan(2), DefaultStride::kOne);
   if (!axes || !check.Setting("number of groups", groups, 1)) return unknown;
   if (!check.Divisible(weight[0], groups) || !check.AtLeast(weight[0], 1)) {
@@ -184,10 +187,11 @@ TensorType AdaptivePool(Check& check, PoolKind kind, const TensorType& input,
                         std::span<const std::optional<Dim>> sizes) {
   const int64_t rank = std::ssize(sizes);
   // Averaging down to one element is a mean over the last axes, which takes any rank.
-  const bool may_be_mean = kind == PoolKind::kAverage && rank == 2 &&
-                           std::ranges::all_of(sizes, [](const std::optional<Dim>& size) {
-                             return !size || Equal(*size, 1) != false;
-                           });
+  bool may_be_mean = kind == PoolKind::kAverage && rank > 1;
+  for (int64_t place = -rank; place < 0; ++place) {
+    const Dim own = input.rank() >= rank ? input[place] : Dim();
+    may_be_mean &= Equal(sizes.end()[place].value_or(own), 1) != false;
+  }
   if (may_be_mean ? !check.Rank({"input", input}, rank + 1, kMaxRank)
                   : !IsImage(check, input, rank)) {
     return TensorType(input.dtype);
@@ -204,7 +208,8 @@ TensorType AdaptivePool(Check& check, PoolKind kind, const TensorType& input,
 TensorType MaxUnpool(Check& check, const TensorType& input, const TensorType& indices,
                      const Window& window, Dims sizes) {
   const auto axes = Resolve(check, window, window.kernel, DefaultStride::kKernel);
-  if (!axes || !IsFilledImage(check, input, window.spatial_rank)) return TensorType(input.dtype);
+  if (!axes || !IsImage(check, input, window.spatial_rank)) return TensorType(input.dtype);
+  check.NotEmpty({"input", input}, 1);
   check.HasShape({"tensor of indices", indices}, input.shape);
   if (!sizes.empty() && std::ssize(sizes) != window.spatial_rank) {
     return check.Fail(ErrorKind::kArgument, {}, "the output size has ", sizes.size(),
