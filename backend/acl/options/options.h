@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -42,6 +43,10 @@ struct Extent {
 struct InputShape {
   std::string name;
   std::vector<Extent> extents;
+
+  bool is_fixed() const;
+  // "x:1,-1,2~8".
+  std::string ToString() const;
 };
 
 // An input as a model declares it: -1 is an unknown dimension, and {-2} an unknown rank.
@@ -68,9 +73,16 @@ struct AtcOptions {
 
   // Whether float32 operators may run in float16.
   bool AllowsFloat16() const;
+  // Whether they may run in that or in any other narrower type.
+  bool LosesPrecision() const;
+  // "--precision_mode_v2=origin".
+  std::string PrecisionFlag() const;
 };
 
-// Checks all that can be checked without the model.
+// "--dynamic_dims". Empty for kNone.
+std::string_view ProfileFlagName(ProfileKind kind);
+
+// Checks each flag, and that they go together. `BindInputs` checks the shapes against them.
 absl::StatusOr<AtcOptions> ParseAtcFlags(const AtcFlags& flags);
 
 // Matches `options.inputs` with the model's, and adds those that --input_shape leaves out. The flag
