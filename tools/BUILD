@@ -59,3 +59,44 @@ sh_test(
         "//:docs/apis.md",
     ],
 )
+
+cc_library(
+    name = "model_flags",
+    srcs = ["model_flags.cc"],
+    hdrs = ["model_flags.h"],
+    deps = [
+        "//core:status_macros",
+        "//frontend/interpret",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/report",
+    ],
+)
+
+cc_binary(
+    name = "shape_check",
+    srcs = ["shape_check.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command",
+        ":model_flags",
+        "//core:status_macros",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/report",
+    ],
+)
+
+cc_binary(
+    name = "graph_dump",
+    srcs = ["graph_dump.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command",
+        ":model_flags",
+        "//core:status_macros",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/report:graph",
+    ],
+)

@@ -27,13 +27,17 @@ namespace {
 constexpr std::string_view kVersion = "0.1.0";
 constexpr int kCouldNotRun = 2;
 
+bool Takes(const Command& command, const gflags::CommandLineFlagInfo& flag) {
+  return flag.filename == command.flags_file || flag.filename == command.shared_flags_file;
+}
+
 std::string Help(const Command& command) {
   std::string text = absl::StrCat("Usage: ", command.name, " ", command.usage, "\n\n",
                                   command.purpose, "\n\nFlags:\n");
   std::vector<gflags::CommandLineFlagInfo> flags;
   gflags::GetAllFlags(&flags);
   for (const gflags::CommandLineFlagInfo& flag : flags) {
-    if (flag.filename != command.flags_file) continue;
+    if (!Takes(command, flag)) continue;
     absl::StrAppend(&text, "  --", flag.name);
     if (!flag.default_value.empty()) absl::StrAppend(&text, " (default: ", flag.default_value, ")");
     absl::StrAppend(&text, "\n      ", flag.description, "\n");
@@ -46,7 +50,7 @@ std::string Help(const Command& command) {
 std::optional<gflags::CommandLineFlagInfo> FindFlag(const Command& command, std::string_view name) {
   gflags::CommandLineFlagInfo flag;
   const bool found = gflags::GetCommandLineFlagInfo(std::string(name).c_str(), &flag);
-  return found && flag.filename == command.flags_file ? std::optional(flag) : std::nullopt;
+  return found && Takes(command, flag) ? std::optional(flag) : std::nullopt;
 }
 
 // gflags' own parser exits with 1, which here means findings.

@@ -22,6 +22,7 @@ struct Command {
   // `__FILE__` where the tool defines its gflags. Those of libraries are neither shown nor
   // accepted.
   std::string_view flags_file;
+  std::string_view shared_flags_file = {};  // The same, for flags that several tools take.
   absl::StatusOr<Outcome> (*run)();
 };
 
