@@ -1,4 +1,5 @@
 load("//third_party:proto.bzl", "cc_lite_proto")
+load("//third_party:python.bzl", "python_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -83,4 +84,26 @@ cc_binary(
         ":scope_path",
         "//core:status_macros",
     ],
+)
+
+cc_test(
+    name = "mindir_test",
+    size = "small",
+    srcs = ["mindir_test.cc"],
+    deps = [
+        ":codes",
+        ":mindir",
+        ":schema",
+        ":scope_path",
+        "//core:files",
+        "//third_party:absl",
+        "//third_party:gtest",
+    ],
+)
+
+python_test(
+    name = "mindspore_test",
+    srcs = ["mindspore_test.py"],
+    interpreter = "mindspore",
+    paths = {"COPY_MODEL": ":copy_model"},
 )

@@ -22,6 +22,8 @@ constexpr std::string_view kCbcMagic = "\xD9\x5E\x3A\x7F";
 constexpr std::string_view kSm4Magic = "\xDA\x5E\x3A\x7F";
 // The size of an IV, of a GCM tag, and of the most padding that CBC adds.
 constexpr int kAesBlock = 16;
+// GCM takes only the start of the stored IV in MindSpore 2.10, and took all of it before.
+constexpr int kGcmIvSize = 12;
 // MindSpore reads blocks of up to 64 MiB.
 constexpr size_t kWrittenBlock = size_t{4} << 20;
 
@@ -29,6 +31,9 @@ std::string_view MagicOf(Cipher cipher) {
   return cipher == Cipher::kAesGcm ? kGcmMagic : kCbcMagic;
 }
 int TagSize(Cipher cipher) { return cipher == Cipher::kAesGcm ? kAesBlock : 0; }
+std::string_view UsedPart(Cipher cipher, std::string_view iv) {
+  return iv.substr(0, cipher == Cipher::kAesGcm ? kGcmIvSize : kAesBlock);
+}
 bool IsKeySize(size_t size) { return size == 16 || size == 24 || size == 32; }
 
 absl::Status CheckKey(std::string_view key) {
@@ -51,8 +56,8 @@ bool Transform(Cipher cipher, bool encrypts, std::string_view key, std::string_v
   const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> owner(EVP_CIPHER_CTX_new(),
                                                                               EVP_CIPHER_CTX_free);
   EVP_CIPHER_CTX* const context = owner.get();
-  const auto control = [&](int command, void* data) {
-    return !is_gcm || EVP_CIPHER_CTX_ctrl(context, command, kAesBlock, data) == 1;
+  const auto control = [&](int command, size_t size, void* data) {
+    return !is_gcm || EVP_CIPHER_CTX_ctrl(context, command, static_cast<int>(size), data) == 1;
   };
   const size_t start = output.size();
   output.resize(start + input.size() + kAesBlock);
@@ -62,14 +67,14 @@ bool Transform(Cipher cipher, bool encrypts, std::string_view key, std::string_v
   const bool succeeded = context != nullptr &&
                          EVP_CipherInit_ex(context, EVP_get_cipherbyname(name.c_str()), nullptr,
                                            nullptr, nullptr, encrypts ? 1 : 0) == 1 &&
-                         control(EVP_CTRL_AEAD_SET_IVLEN, nullptr) &&
+                         control(EVP_CTRL_AEAD_SET_IVLEN, iv.size(), nullptr) &&
                          EVP_CipherInit_ex(context, nullptr, nullptr, Unsigned(key.data()),
                                            Unsigned(iv.data()), -1) == 1 &&
                          EVP_CipherUpdate(context, out, &body, Unsigned(input.data()),
                                           static_cast<int>(input.size())) == 1 &&
-                         (encrypts || control(EVP_CTRL_AEAD_SET_TAG, tag.data())) &&
+                         (encrypts || control(EVP_CTRL_AEAD_SET_TAG, tag.size(), tag.data())) &&
                          EVP_CipherFinal_ex(context, out + body, &tail) == 1 &&
-                         (!encrypts || control(EVP_CTRL_AEAD_GET_TAG, tag.data()));
+                         (!encrypts || control(EVP_CTRL_AEAD_GET_TAG, tag.size(), tag.data()));
   output.resize(succeeded ? start + body + tail : start);
   return succeeded;
 }
@@ -103,7 +108,7 @@ absl::Status EncryptBlock(Cipher cipher, std::string_view key, std::string_view 
   std::string tag(TagSize(cipher), '\0');
   std::string encrypted;
   if (RAND_bytes(Unsigned(iv.data()), kAesBlock) != 1 ||
-      !Transform(cipher, /*encrypts=*/true, key, iv, tag, plain, encrypted)) {
+      !Transform(cipher, /*encrypts=*/true, key, UsedPart(cipher, iv), tag, plain, encrypted)) {
     return absl::InternalError("OpenSSL could not encrypt");
   }
   return sink(absl::StrCat(MagicOf(cipher), tag, Field(Field(iv) + Field(encrypted))));
@@ -153,10 +158,12 @@ absl::Status DecryptBlock(Cipher cipher, std::string_view key, std::string_view&
   ASSIGN_OR_RETURN(const std::string_view encrypted, TakeField(block));
   if (iv.size() != kAesBlock || !block.empty()) return Damaged();
   std::string tag(stored_tag);
-  if (!Transform(cipher, /*encrypts=*/false, key, iv, tag, encrypted, plain)) {
-    return absl::InvalidArgumentError("the key is wrong, or the encrypted file is damaged");
+  // The tag tells which version's use of the IV is the right one.
+  for (const std::string_view used : {UsedPart(cipher, iv), iv}) {
+    if (Transform(cipher, /*encrypts=*/false, key, used, tag, encrypted, plain))
+      return absl::OkStatus();
   }
-  return absl::OkStatus();
+  return absl::InvalidArgumentError("the key is wrong, or the encrypted file is damaged");
 }
 
 absl::Status Encrypt(Cipher cipher, std::string_view key, ByteSource plain, ByteSink sink) {
