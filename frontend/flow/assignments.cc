@@ -111,8 +111,9 @@ void Evaluator::AssignAttribute(Value receiver, Name name, const Operand& operan
   }
   for (const Value one : kinds_.alternatives(receiver)) {
     if (kinds_.IsObject(one, kInstance) || kinds_.kind(one) == ValueKind::kClass) {
-      solver_.Store(CellKey::Field(index_[static_cast<ClassId>(kinds_.payload(one))].family, name),
-                    operand.value);
+      solver_.Store(
+          CellKey::Field(index_.KeeperOf(static_cast<ClassId>(kinds_.payload(one)), name), name),
+          operand.value);
     } else if (name != AnyField() &&
                (kinds_.kind(one) == ValueKind::kUnknown || one == kinds_.any_module)) {
       solver_.Store(CellKey::Field(kNoClass, name), operand.value);

@@ -9,6 +9,8 @@ namespace {
 
 // A method is also looked up in this many subclasses, where it may be overridden.
 constexpr size_t kMaxOverrides = 6;
+// Among more classes than this, a store on an unknown object says little about any one of them.
+constexpr size_t kManyClasses = 300;
 
 bool IsWeightName(std::string_view name) {
   return name == "weight" || name == "bias" || name.starts_with("weight_") ||
@@ -146,8 +148,10 @@ Value Evaluator::ChildrenOf(Value module) {
 }
 
 Value Evaluator::FieldOf(ClassId id, Name name, bool must_hold) {
-  const Value own = solver_.Read(CellKey::Field(index_[id].family, name), context_, must_hold);
-  return name.text().starts_with('<')
+  const Value own =
+      solver_.Read(CellKey::Field(index_.KeeperOf(id, name), name), context_, must_hold);
+  return name.text().starts_with('<') ||
+                 (own != Value::kNothing && index_.classes().size() > kManyClasses)
              ? own
              : kinds_.Join(own, solver_.Read(CellKey::Field(kNoClass, name), context_, false));
 }
@@ -232,7 +236,8 @@ Value Evaluator::WithContents(Value one, Value contents) {
   }
   if (kinds_.IsObject(one, kInstance)) {
     solver_.Store(
-        CellKey::Field(index_[static_cast<ClassId>(kinds_.payload(one))].family, ContentsField()),
+        CellKey::Field(index_.KeeperOf(static_cast<ClassId>(kinds_.payload(one)), ContentsField()),
+                       ContentsField()),
         contents);
   }
   return one;

@@ -13,6 +13,7 @@ using python::Op;
 
 // Containers of layers, and partials, are followed this deep.
 constexpr int kMaxIndirectDepth = 6;
+constexpr int kMaxIndirectCalls = 64;
 constexpr size_t kMaxConstructedClasses = 8;
 
 }  // namespace
@@ -108,6 +109,8 @@ Operand Evaluator::CallMethod(NodeId call, const Operand& receiver, const Argume
   }
   if (!meaning.is_others && name != "forward") return result;
 
+  Value attributes = Value::kNothing;
+
   for (const Value one : kinds_.alternatives(receiver.value)) {
     const bool is_done = kinds_.MayBe(one, kTensorKinds | KindsOf(ValueKind::kUnknown)) &&
                          (meaning.is_tensors || meaning.is_modules) && name != "forward";
@@ -136,14 +139,17 @@ Operand Evaluator::CallMethod(NodeId call, const Operand& receiver, const Argume
             {Call(call, OwnAttribute(one, Name("forward")), arguments.WithFirst({kinds_.foreign}))
                  .value});
     } else {
-      Merge(result, Call(call, Record(callee, OwnAttribute(one, name)), arguments));
+      attributes = kinds_.Join(attributes, OwnAttribute(one, name));
     }
   }
+  Merge(result, Call(call, Followed(Record(callee, attributes)), arguments));
   return result;
 }
 
 Operand Evaluator::Call(NodeId call, Value callee, const Arguments& arguments) {
-  if (indirect_depth_ >= kMaxIndirectDepth) return CallUnknown(call, kinds_.lost, arguments);
+  if (indirect_depth_ == 0) indirect_calls_ = 0;
+  if (indirect_depth_ >= kMaxIndirectDepth || ++indirect_calls_ > kMaxIndirectCalls)
+    return CallUnknown(call, kinds_.lost, arguments);
   ++indirect_depth_;
   Operand result;
   // The constructors of a whole table of classes learn too little from one call.

@@ -106,6 +106,7 @@ class Evaluator {
   bool MayIndexTensor(NodeId subscript, Value base) const;
   bool IsItemOfTensor(NodeId subscript) const;
   Value ItemOfSequence(NodeId index, Value sequence);
+  Value Followed(Value value);
   Value Record(NodeId node, Value value);
   Alias ViewAt(NodeId node, const Alias& base);
 
@@ -177,6 +178,7 @@ class Evaluator {
   int loop_depth_ = 0;
   // Calls made on behalf of one call in the source: of a partial, or of a container's layers.
   int indirect_depth_ = 0;
+  int indirect_calls_ = 0;
   Summary summary_;
   Value yielded_ = Value::kNothing;
   bool has_returned_ = false;

@@ -9,6 +9,9 @@ using python::Kind;
 using python::kNoNode;
 using python::Op;
 
+// Of more alternatives than this, the project's own classes and functions are not followed.
+constexpr size_t kMaxFollowed = 20;
+
 // A small constant index, counted from either end.
 std::optional<int64_t> ConstantIndex(const python::Tree& tree, NodeId node) {
   if (tree.kind(node) != Kind::kUnaryOp || tree[node].op != Op::kMinus)
@@ -52,9 +55,19 @@ void Evaluator::Merge(Operand& into, const Operand& added) {
   into.alias |= added.alias;
 }
 
+Value Evaluator::Followed(Value value) {
+  if (kinds_.alternatives(value).size() <= kMaxFollowed) return value;
+  const analysis::KindSet own = KindsOf(ValueKind::kClass, ValueKind::kClosure);
+  const Value rest = kinds_.Select(value, [&](Value one) {
+    return !kinds_.MayBe(one, own) && !kinds_.IsObject(one, kInstance);
+  });
+  return rest == value ? value : kinds_.Join(rest, kinds_.lost);
+}
+
 Operand Evaluator::Eval(NodeId node) {
   Operand result = Compute(node);
   Record(node, result.value);
+  result.value = Followed(result.value);
   if (result.alias.holders() != 0 && !kinds_.MayHoldTensor(result.value)) result.alias = {};
   return result;
 }

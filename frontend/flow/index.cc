@@ -11,6 +11,7 @@ using python::Tree;
 
 // Bases are followed this far through classes not yet linked, and through assignments.
 constexpr int kMaxLinkDepth = 2000;
+constexpr uint32_t kSmallFamily = 24;
 
 // Libraries whose classes are never modules.
 bool IsPlainLibrary(Name path) {
@@ -38,8 +39,10 @@ Index::Index(const python::Project& project, std::span<const FileId> files) : pr
     }
   }
   for (ClassId id = 0; id < classes_.size(); ++id) Link(id, 0);
+  family_sizes_.resize(classes_.size());
   for (ClassId id = 0; id < classes_.size(); ++id) {
     classes_[id].family = FamilyOf(id);
+    ++family_sizes_[classes_[id].family];
     if (!classes_[id].is_module) continue;
     for (const ClassId base : classes_[id].lineage)
       classes_[base].is_mixin = !classes_[base].is_module;
@@ -138,6 +141,7 @@ void Index::CollectNames(ClassId id, NodeId node, bool is_method_level) {
   const Tree& tree = project_.file(owner.site.file).tree;
   const auto define = [&](Name name) {
     defined_.insert({owner.family, name});
+    defined_by_class_.insert({id, name});
     (owner.is_module || owner.is_mixin ? module_names_ : plain_names_).insert(name);
   };
   static const Name kSelf("self");
@@ -154,6 +158,15 @@ void Index::CollectNames(ClassId id, NodeId node, bool is_method_level) {
     define(found.name);
   }
   for (const NodeId child : tree.children(node)) CollectNames(id, child, is_method_level);
+}
+
+ClassId Index::KeeperOf(ClassId id, Name name) const {
+  if (family_sizes_[classes_[id].family] <= kSmallFamily) return classes_[id].family;
+  const std::vector<ClassId>& lineage = classes_[id].lineage;
+  const auto top = std::find_if(lineage.rbegin(), lineage.rend(), [&](ClassId base) {
+    return defined_by_class_.contains({base, name});
+  });
+  return top == lineage.rend() ? id : *top;
 }
 
 void Index::MakeModule(ClassId id) {

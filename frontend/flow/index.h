@@ -36,7 +36,7 @@ struct Class {
   python::ScopeId scope = 0;
   std::vector<ClassId> lineage;  // Itself, then its bases in the project, in the order of lookup.
   std::vector<ClassId> subclasses;
-  // Classes that inheritance connects share one family, and are taken to share their attributes.
+  // Classes that inheritance connects share one family.
   ClassId family = kNoClass;
   const rules::Definition* rule_base = nullptr;  // Its nearest base in ms_compat.
   bool is_module = false;                        // It derives from Module,
@@ -64,6 +64,9 @@ class Index {
   bool FamilyDefines(ClassId id, Name name) const {
     return defined_.contains({classes_[id].family, name});
   }
+  // The class under which an attribute of a class's instances is kept. In a small family all share
+  // one; in a large one, as under a library's common base, only those that inherit the attribute.
+  ClassId KeeperOf(ClassId id, Name name) const;
   bool SomeModuleDefines(Name name) const { return module_names_.contains(name); }
   bool SomePlainClassDefines(Name name) const { return plain_names_.contains(name); }
   // Whether some class has a method of this name.
@@ -80,6 +83,8 @@ class Index {
   std::vector<Class> classes_;
   absl::flat_hash_map<int64_t, ClassId> by_site_;
   absl::flat_hash_set<std::pair<ClassId, Name>> defined_;
+  absl::flat_hash_set<std::pair<ClassId, Name>> defined_by_class_;
+  std::vector<uint32_t> family_sizes_;
   absl::flat_hash_set<Name> module_names_;
   absl::flat_hash_set<Name> plain_names_;
   absl::flat_hash_set<Name> method_names_;

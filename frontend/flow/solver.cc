@@ -19,6 +19,8 @@ constexpr uint32_t kMaxContexts = 3;
 // A short one gets more: it is cheap, and often only passes on what it is given.
 constexpr uint32_t kMaxContextsOfShort = 40;
 constexpr uint32_t kShortText = 700;
+// The step budget: a context is evaluated again this often, and then keeps what it has.
+constexpr uint32_t kMaxEvaluations = 16;
 // A deeper call waits in the queue, which bounds the stack.
 constexpr int kMaxCallDepth = 24;
 // Without the cache, calls this deep are still answered from it: else the work is exponential.
@@ -252,6 +254,7 @@ void Solver::Evaluate(AnalysisContext context) {
   ++flow_.stats_.misses;
   Work& work = WorkOf(context.id());
   work.is_active = true;
+
   ++call_depth_;
   const Summary found =
       Evaluator(*this, context, work.widened.empty() ? context.arguments() : work.widened).Run();
@@ -266,6 +269,7 @@ void Solver::Evaluate(AnalysisContext context) {
 
 void Solver::Enqueue(uint32_t context) {
   Work& work = WorkOf(context);
+  if (work.evaluations >= kMaxEvaluations) return;
   if (!std::exchange(work.is_queued, true))
     queue_.emplace(work.rank > current_rank_ ? sweep_ : sweep_ + 1, work.rank, context);
 }
@@ -281,6 +285,7 @@ void Solver::Drain() {
     std::tie(sweep_, current_rank_, context) = queue_.top();
     queue_.pop();
     WorkOf(context).is_queued = false;
+    ++WorkOf(context).evaluations;
     Evaluate(contexts_.context(context));
   }
 }

@@ -46,8 +46,8 @@ struct CellKey {
   static CellKey Captured(AnalysisContext context, python::SymbolId symbol) {
     return {Type::kCaptured, context.id(), symbol};
   }
-  // An attribute of a family's instances; with kNoClass, of objects of unknown class.
-  static CellKey Field(ClassId family, Name name) { return {Type::kField, family, name.id()}; }
+  // An attribute, by Index::KeeperOf; with kNoClass, of objects of unknown class.
+  static CellKey Field(ClassId keeper, Name name) { return {Type::kField, keeper, name.id()}; }
 
   Type type;
   uint32_t owner;
@@ -102,6 +102,7 @@ class Solver {
     std::vector<Value> widened;  // In a context that stands for many, the join of their arguments.
     std::vector<uint32_t> readers;
     uint32_t rank = 0;  // The order in which contexts first finished.
+    uint32_t evaluations = 0;
     bool is_known = false;
     bool is_active = false;
     bool is_queued = false;

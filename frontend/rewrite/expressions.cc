@@ -73,8 +73,12 @@ FileRewriter::Rewritten FileRewriter::RewriteAnew(NodeId node) {
 }
 
 Code FileRewriter::CodeOf(NodeId node) {
-  if (Rewritten code = Rewrite(node)) return *std::move(code);
-  return {std::string(tree_.text(node)), PrecedenceOf(tree_, node)};
+  Rewritten code = Rewrite(node);
+  if (!code) code = Code{std::string(tree_.text(node)), PrecedenceOf(tree_, node)};
+  // Parentheses that let it span lines go with it.
+  if (tree_[node].Has(python::kParenthesized) && HasOpenLineBreak(code->text))
+    code->precedence = Precedence::kBare;
+  return *std::move(code);
 }
 
 Code FileRewriter::CodeOf(const Actual& actual, NodeId node) {
