@@ -294,8 +294,7 @@ bool Specializer::MayHaveHistory(NodeId node) const {
       flow::IsMetadataUse(tree_, node))
     return false;
   const Kind kind = tree_.kind(node);
-  if (kind == Kind::kKeyword && tree_[node].name == "requires_grad")
-    return tree_.kind(tree_.child(node, 0)) != Kind::kFalse;
+  if (kind == Kind::kCall && tree_[tree_.child(node, 0)].name.text().ends_with("_like")) return false;
   const Value value = facts_.values[node];
   if (kind == Kind::kName || kind == Kind::kAttribute) {
     if (kinds_.Has(value, kinds_.parameter) || kinds_.Has(value, kinds_.data) ||

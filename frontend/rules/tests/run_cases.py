@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import cases, runner, through_convert
+from harness import cases, compare, runner, through_convert
 
 
 def main() -> int:
@@ -38,7 +38,8 @@ def main() -> int:
             from harness.through_rules import program_of
         os.chdir(scratch)  # MindSpore, and some cases, leave files behind
         failed = 0
-        for case, found in runner.failures(jobs, program_of):
+        judge = compare.difference_when_converted if flags.convert else compare.difference
+        for case, found in runner.failures(jobs, program_of, judge):
             failed += 1
             print(f"{case}\n    -> {found}", flush=True)
     print(f"{len(chosen) - failed} of {len(chosen)} cases pass")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mindspore import Tensor, ops
 
-from ..core.kinds import AnyDtype, DeviceLike, DType, Floats
+from ..core.kinds import Complexes, DeviceLike, DType, Floats, Reals
 from ..core.registry import rule
 from .axes import Dims, as_tuple
 
@@ -18,74 +18,74 @@ def _several(dim: Dims) -> Dims:
 
 
 @rule("torch.fft.fft")
-def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
     return ops.fft(input, n, dim, norm)
 
 
 @rule("torch.fft.ifft")
-def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
     return ops.ifft(input, n, dim, norm)
 
 
 @rule("torch.fft.rfft")
-def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
     return ops.rfft(input, n, dim, norm)
 
 
 @rule("torch.fft.irfft")
-def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Reals:
     return ops.irfft(input, n, dim, norm)
 
 
 @rule("torch.fft.hfft")
-def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Reals:
     # ops.hfft conjugates its argument in place.
     return ops.irfft(ops.conj(input), n, dim, _OPPOSITE_NORMS[norm])
 
 
 @rule("torch.fft.ihfft")
-def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> AnyDtype:
+def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
     # ops.ihfft has the gradient of its conjugate.
     return ops.conj(ops.rfft(input, n, dim, _OPPOSITE_NORMS[norm]))
 
 
 @rule("torch.fft.fft2")
-def fft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+def fft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Complexes:
     return ops.fft2(input, s, dim, norm)
 
 
 @rule("torch.fft.ifft2")
-def ifft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+def ifft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Complexes:
     return ops.ifft2(input, s, dim, norm)
 
 
 @rule("torch.fft.rfft2")
-def rfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+def rfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Complexes:
     return ops.rfft2(input, s, dim, norm)
 
 
 @rule("torch.fft.irfft2")
-def irfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> AnyDtype:
+def irfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Reals:
     return irfftn(input, s, dim, norm)
 
 
 @rule("torch.fft.fftn")
-def fftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+def fftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Complexes:
     return ops.fftn(input, s, _several(dim), norm)
 
 
 @rule("torch.fft.ifftn")
-def ifftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+def ifftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Complexes:
     return ops.ifftn(input, s, _several(dim), norm)
 
 
 @rule("torch.fft.rfftn")
-def rfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+def rfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Complexes:
     return ops.rfftn(input, s, _several(dim), norm)
 
 
 @rule("torch.fft.irfftn")
-def irfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> AnyDtype:
+def irfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Reals:
     """One dimension at a time: MindSpore's own can crash the process."""
     axes = tuple(range(-(input.ndim if s is None else len(s)), 0)) if dim is None else as_tuple(dim)
     sizes = [None] * len(axes) if s is None else [None if size == -1 else size for size in s]

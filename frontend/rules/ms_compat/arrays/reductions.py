@@ -7,7 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_floating, is_mask, may_hold_infinity, rare
+from ..core.facts import is_byte, is_empty, is_floating, is_mask, may_hold_infinity, rare
 from ..core.kinds import DType, Floats, Indices, Mask
 from ..core.registry import rule
 from ..tensors.promotion import floating, promoted
@@ -120,6 +120,8 @@ def any(
     keepdim = keyword_or(keepdims, keepdim)
     if is_empty(input):
         return from_rows(_padded_rows(input, dim).any(-1), input, dim, keepdim)
+    if rare(is_byte(input)):
+        return input.bool().any(dim, keepdim).astype(ms.uint8)
     if rare(is_mask(input)):
         return input.any(dim, keepdim)
     # MindSpore reads the bytes of other dtypes as if they were bools.
@@ -132,7 +134,7 @@ def all(
 ) -> Mask:
     dim = keyword_or(axis, dim)
     keepdim = keyword_or(keepdims, keepdim)
-    if rare(input.dtype == ms.uint8):
+    if rare(is_byte(input)):
         return input.all(dim, keepdim).astype(ms.uint8)
     if rare(is_mask(input)):
         return input.all(dim, keepdim)

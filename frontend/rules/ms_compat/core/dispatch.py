@@ -6,15 +6,10 @@ from typing import Any
 
 from mindspore import Tensor, nn
 
+from .facts import cell_attributes
 from .registry import ATTRIBUTES, RULES, SETTERS, UPDATES
 from .unconverted import Unconverted
 from .writes import in_place
-
-
-@functools.cache
-def cell_attributes() -> frozenset[str]:
-    """The names that every Cell has."""
-    return frozenset(dir(nn.Cell()))
 
 
 @functools.cache

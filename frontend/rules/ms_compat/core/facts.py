@@ -3,6 +3,7 @@
 `convert` answers them from its analysis where it can, and then writes only the branch that is taken.
 """
 
+import functools
 from typing import Any
 
 import mindspore as ms
@@ -21,6 +22,17 @@ def rare(condition: Any) -> bool:
 def reads(*attributes: str) -> bool:
     """Whether the project may read an attribute with one of these names, on any object."""
     return True
+
+
+@functools.cache
+def cell_attributes() -> frozenset[str]:
+    """The names that every Cell has."""
+    return frozenset(dir(nn.Cell()))
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a member of a module may need another name on a Cell."""
+    return name in cell_attributes()
 
 
 def is_tensor(value: Any) -> bool:
@@ -101,6 +113,11 @@ def is_mask(tensor: Tensor) -> bool:
     return bool(tensor.dtype == ms.bool_)
 
 
+def is_byte(tensor: Tensor) -> bool:
+    """Under `rare`, the reason is an integer tensor in a project that names this dtype."""
+    return bool(tensor.dtype == ms.uint8)
+
+
 def is_complex(tensor: Tensor) -> bool:
     return tensor.dtype in (ms.complex64, ms.complex128)
 
@@ -125,6 +142,11 @@ def may_hold_nan(tensor: Tensor) -> bool:
 def may_hold_infinity(tensor: Tensor) -> bool:
     """After a row that is all -inf, the CPU's softmax leaves the remaining rows unwritten."""
     return is_floating(tensor)
+
+
+def may_have_history(tensor: Tensor) -> bool:
+    """`convert` takes this to be false unless the argument is computed from weights or from a model's data."""
+    return True
 
 
 def same_dtype(*tensors: Any) -> bool:

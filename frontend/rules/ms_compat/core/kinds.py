@@ -4,12 +4,17 @@ from typing import Any, TypeAlias
 
 from mindspore import Tensor
 
-# A plain `Tensor` is a new tensor whose dtype follows from the arguments. So are these four,
+# A plain `Tensor` is a new tensor whose dtype follows from the arguments. So are these,
 # except that they fix the dtype when the call has no `dtype` argument.
 Floats: TypeAlias = Tensor
+Doubles: TypeAlias = Tensor
+Complexes: TypeAlias = Tensor
 Indices: TypeAlias = Tensor
 Mask: TypeAlias = Tensor
 AnyDtype: TypeAlias = Tensor
+
+# A `Tensor` that is real even where the arguments are complex.
+Reals: TypeAlias = Tensor
 
 # A new tensor whose size depends on the data, and may be zero.
 Selection: TypeAlias = Tensor

@@ -16,9 +16,12 @@ from .layer_base import Layer, new_weight, refill_by_fan_in
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if is_empty(input):
         return _linear_of_nothing(input, weight, bias)
-    if rare(bias is not None and bias.shape != weight.shape[:-1]):
-        return ops.dense(input, weight) + bias
-    return ops.dense(input, weight, bias)
+    if bias is None:
+        return ops.dense(input, weight)
+    # The operator's gradient is wrong for a bias that it has to broadcast.
+    if rare(bias.shape == weight.shape[:-1]):
+        return ops.dense(input, weight, bias)
+    return ops.dense(input, weight) + bias
 
 
 def _linear_of_nothing(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

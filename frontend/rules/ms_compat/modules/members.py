@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
-from ..core.facts import is_bool, rare
+from ..core.facts import is_bool, is_reserved, may_have_history, rare
 from ..core.registry import constant, rule
 from .slots import BufferSlots, ChildSlots, ParameterSlots, stored_name
 
@@ -138,7 +138,7 @@ def register_parameter(module: nn.Cell, name: str, param: Parameter | None) -> N
 
 @rule("Module.register_buffer")
 def register_buffer(module: nn.Cell, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
-    if rare(stored_name(name) != name):
+    if rare(is_reserved(name)):
         name = stored_name(name)
     return module.register_buffer(name, tensor, persistent)
 
@@ -147,6 +147,9 @@ def register_buffer(module: nn.Cell, name: str, tensor: Tensor | None, persisten
 def parameter(data: Tensor | None = None, requires_grad: bool = True) -> Parameter:
     if rare(data is None):
         data = Tensor(np.zeros(0, np.float32))
+    if may_have_history(data):
+        # MindSpore's Parameter would pass its gradient on to what it was made from.
+        data = ops.stop_gradient(data)
     if rare(not is_bool(requires_grad)):
         requires_grad = bool(requires_grad)
     return Parameter(data, requires_grad=requires_grad)

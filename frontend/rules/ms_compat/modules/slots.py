@@ -10,7 +10,7 @@ from typing import Any
 
 from mindspore import Parameter, Tensor, nn
 
-from ..core.dispatch import cell_attributes
+from ..core.facts import cell_attributes
 from ..core.registry import attribute, setter
 
 _WEIGHT_NAMES = {"gamma": "weight", "beta": "bias", "embedding_table": "weight", "w": "weight"}

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import mindspore as ms
 from mindspore import Tensor, ops
 
-from ..core.facts import is_double, is_empty, is_floating, is_mask, is_tensor, rare
+from ..core.facts import is_byte, is_double, is_empty, is_floating, is_int, is_mask, is_tensor, rare
 from ..core.kinds import Selection
 from ..core.registry import rule
 from .basics import clone
@@ -15,7 +14,7 @@ from .promotion import in_dtype, promoted
 
 
 def _as_mask(condition: Tensor) -> Tensor:
-    if rare(condition.dtype == ms.uint8):
+    if rare(is_byte(condition)):
         return condition.bool()
     return condition
 
@@ -41,7 +40,7 @@ def where_method(input: Tensor, condition: Tensor, other: Any) -> Tensor:
 @rule("torch.masked_fill", "Tensor.masked_fill")
 def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
     # MindSpore passes a number through float32, and refuses a tensor of another dtype.
-    if rare(input.dtype in (ms.int64, ms.float64)) or rare(is_tensor(value)):
+    if rare(is_double(input)) or rare(is_tensor(value)) or rare(is_int(value) and not -(2**24) < value < 2**24):
         return ops.where(_as_mask(mask), in_dtype(value, input.dtype), input)
     return input.masked_fill(_as_mask(mask), value)
 

@@ -5,31 +5,31 @@ import math
 from mindspore import Tensor, ops
 
 from ..core.facts import is_complex
-from ..core.kinds import Alias, AnyDtype, Floats, View
+from ..core.kinds import Alias, Complexes, Reals, View
 from ..core.registry import attribute, rule
 from .arithmetic import atan2
 from .promotion import floating
 
 
 @rule("torch.complex")
-def complex_from_parts(real: Tensor, imag: Tensor) -> AnyDtype:
+def complex_from_parts(real: Tensor, imag: Tensor) -> Complexes:
     return ops.Complex()(real + ops.zeros_like(imag), imag + ops.zeros_like(real))
 
 
 @rule("torch.polar")
-def polar(abs: Tensor, angle: Tensor) -> AnyDtype:
+def polar(abs: Tensor, angle: Tensor) -> Complexes:
     return ops.Complex()(abs * ops.cos(angle), abs * ops.sin(angle))
 
 
 @rule("torch.view_as_complex")
-def view_as_complex(input: Tensor) -> AnyDtype:
+def view_as_complex(input: Tensor) -> Complexes:
     if input.shape[-1] != 2:
         raise ValueError(f"view_as_complex needs a last dimension of 2, not {input.shape[-1]}")
     return ops.Complex()(input[..., 0], input[..., 1])
 
 
 @rule("torch.view_as_real")
-def view_as_real(input: Tensor) -> Floats:
+def view_as_real(input: Tensor) -> Reals:
     return ops.stack((ops.real(input), ops.imag(input)), -1)
 
 
@@ -56,7 +56,7 @@ def resolved(input: Tensor) -> Alias:
 
 
 @rule("torch.angle", "Tensor.angle")
-def angle(input: Tensor) -> Floats:
+def angle(input: Tensor) -> Reals:
     if is_complex(input):
         return atan2(ops.imag(input), ops.real(input))
     return (input < 0).astype(floating(input).dtype) * math.pi

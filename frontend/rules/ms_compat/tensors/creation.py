@@ -7,7 +7,7 @@ import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.dispatch import call_method
-from ..core.facts import is_float, is_int, is_numpy, is_sequence, is_tensor, rare
+from ..core.facts import is_float, is_int, is_number, is_numpy, is_sequence, is_tensor, rare
 from ..core.kinds import Alias, AnyDtype, DeviceLike, DType, Floats, View
 from ..core.registry import rule
 from .dtypes import as_dtype, numpy_dtype
@@ -40,7 +40,9 @@ def shape_argument(args: tuple[Any, ...], size: Any = None) -> Any:
 
 def is_plain_data(data: Any) -> bool:
     """Python's real numbers, in lists and tuples."""
-    return all(map(is_plain_data, data)) if type(data) in (list, tuple) else type(data) in (bool, int, float)
+    if is_sequence(data):
+        return all([is_plain_data(item) for item in data])
+    return is_number(data) and not is_numpy(data)
 
 
 def _array_and_dtype(data: Any) -> tuple[np.ndarray, DType]:

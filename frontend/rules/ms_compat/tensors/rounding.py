@@ -6,7 +6,7 @@ import mindspore as ms
 from mindspore import Tensor, ops
 
 from ..core.facts import is_complex, is_floating, is_mask, rare
-from ..core.kinds import Alias, Floats, Mask
+from ..core.kinds import Alias, Floats, Mask, Reals
 from ..core.registry import rule
 from .basics import clone
 from .promotion import floating, promoted
@@ -19,14 +19,14 @@ def _magnitude(input: Tensor) -> Tensor:
 
 
 @rule("torch.abs", "torch.absolute")
-def abs(input: Tensor) -> Tensor:
+def abs(input: Tensor) -> Reals:
     if rare(is_complex(input)):
         return _magnitude(input)
     return ops.abs(input)
 
 
 @rule("Tensor.abs", "Tensor.absolute")
-def abs_method(input: Tensor) -> Tensor:
+def abs_method(input: Tensor) -> Reals:
     if rare(is_complex(input)):
         return _magnitude(input)
     return input.abs()

@@ -6,7 +6,7 @@ import mindspore as ms
 from mindspore import Tensor, ops
 
 from ..core.facts import is_int, is_list, is_str, is_tensor, is_tuple, rare
-from ..core.kinds import AnyDtype, DeviceLike, DType, Floats, Indices, Mask
+from ..core.kinds import AnyDtype, DeviceLike, Doubles, DType, Floats, Indices, Mask
 from ..core.registry import constant, rule
 from .basics import Size
 from .creation import is_plain_data, tensor
@@ -144,7 +144,7 @@ def float_tensor_class() -> type:
 
 
 @rule("torch.DoubleTensor", "torch.cuda.DoubleTensor")
-def double_tensor(*args: Any, device: DeviceLike = None) -> AnyDtype:
+def double_tensor(*args: Any, device: DeviceLike = None) -> Doubles:
     return _construct(args, ms.float64)
 
 

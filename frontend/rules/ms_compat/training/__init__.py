@@ -10,6 +10,7 @@ from .distributions_discrete import *
 from .distributions_gamma import *
 from .distributions_multivariate import *
 from .distributions_transformed import *
+from .extensions import *
 from .grad_mode import *
 from .gradients import *
 from .mixed_precision import *
@@ -22,3 +23,4 @@ from .samplers import *
 from .saving import *
 from .scheduler_policies import *
 from .schedulers import *
+from .tensor_lists import *

@@ -55,24 +55,18 @@ class _Elementwise(Optimizer):
                 gradient = mint.add(gradient, parameter, alpha=float(decay))
         direction, rate = self._direction(gradient, self.state[parameter], options)
         value = mint.add(value, direction, alpha=-rate)
-        if _owns_storage(parameter):
-            # Unlike set_data, this makes a later backward pass through the old value raise.
-            parameter.copy_(value)
-        elif has_links(parameter):
+        if has_links(parameter):
             write(parameter, value)
-        else:
-            parameter.data = value
+            return
+        # MindSpore can lose a kernel's write to a parameter that was made from a view, so the storage is exchanged.
+        parameter.data = value
+        if is_parameter(parameter):
+            # This changes no value, but makes a later backward pass through the old one raise.
+            parameter.copy_(value)
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
         """Advances the state. The parameter goes down by the product of the two results."""
         raise NotImplementedError
-
-
-def _owns_storage(parameter: Tensor) -> bool:
-    """MindSpore loses a kernel's write to a transposed or sliced tensor."""
-    if not is_parameter(parameter) or has_links(parameter):
-        return False
-    return parameter.is_contiguous() and parameter.storage_offset() == 0
 
 
 def _count(state: _Options) -> int:
@@ -162,7 +156,7 @@ class Adam(_Elementwise):
 
     def _move(self, parameter: Tensor, gradient: Tensor, options: _Options) -> None:
         """Uses one kernel in place of ten where it can."""
-        if options["amsgrad"] or parameter.dtype != ms.float32 or not _owns_storage(parameter):
+        if options["amsgrad"] or parameter.dtype != ms.float32 or not is_parameter(parameter) or has_links(parameter):
             super()._move(parameter, gradient, options)
             return
         state, decay = self.state[parameter], float(options["weight_decay"])
@@ -173,6 +167,7 @@ class Adam(_Elementwise):
             state[name] = _held(state, name, parameter)
         # The kernel multiplies the decay by the corrected rate.
         decay *= options["lr"] / rate if rate else 0.0
+        parameter.data = copy_of(parameter)  # storage of its own, as in the general step
         _adam_kernel()(parameter, state["exp_avg"], state["exp_avg_sq"], rate, beta1, beta2, eps, decay, gradient)
 
 

@@ -115,16 +115,19 @@ def _search_heap(wanted: set[_Key]) -> None:
     """Nothing else lists all tensors. A new input is among the young objects; the rest are searched once per model."""
     for key in wanted:
         _owners.pop(key, None)
-    _enter_owners(gc.get_objects(0) + gc.get_objects(1), wanted)
-    if not wanted <= _owners.keys():
-        gc.unfreeze()  # frozen objects are not listed
-        _enter_owners(gc.get_objects(), wanted)
+    # Parameters first: any question to the result of an operator that has failed waits for ever.
+    for kind, is_whole in ((Parameter, False), (Parameter, True), (Tensor, False), (Tensor, True)):
+        if wanted <= _owners.keys():
+            return
+        if is_whole:
+            gc.unfreeze()  # frozen objects are not listed
+        _enter_owners(gc.get_objects() if is_whole else gc.get_objects(0) + gc.get_objects(1), kind, wanted)
 
 
-def _enter_owners(objects: list[Any], wanted: set[_Key]) -> None:
+def _enter_owners(objects: list[Any], kind: type, wanted: set[_Key]) -> None:
     for found in objects:
         # Leaves first: asking for the node of a custom function's old result raises.
-        if Tensor not in type(found).__mro__ or not found._is_leaf or found._grad_node is None:
+        if kind not in type(found).__mro__ or not found._is_leaf or found._grad_node is None:
             continue
         key = _key(found._grad_node)
         if isinstance(found, Parameter):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 FOLDER = Path(__file__).parent.parent / "cases"
-_FLAGS = {"random", "shape", "nograd", "raises", "tol", "like"}
+_FLAGS = {"random", "shape", "nograd", "raises", "tol", "like", "converted"}
 
 
 @dataclasses.dataclass(frozen=True)

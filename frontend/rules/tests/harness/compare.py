@@ -1,5 +1,6 @@
 """Finds the first difference between two observations of a case."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,8 @@ from .observation import Layer, Observation, Values
 _TOLERANCE = 1e-5
 _COARSE = {"float16": 4e-3, "bfloat16": 3e-2}
 _GRADIENT_FACTOR = 10
+# These come from broken code, and refuse nothing.
+_FAULTS = ("NameError", "SyntaxError")
 # MindSpore's own normalization layers do not count batches.
 _OPTIONAL_STATE = "num_batches_tracked"
 
@@ -93,7 +96,7 @@ def _gradients(expected: Observation, actual: Observation, tolerance: float) -> 
 
 def _differences(case: Case, expected: Observation, actual: Observation) -> Iterator[str]:
     flags = case.flags
-    if "raises" in flags and not actual.error.startswith(("NameError", "SyntaxError")):
+    if "raises" in flags and not actual.error.startswith(_FAULTS):
         yield "" if actual.error else "it does not raise"
     if expected.error:
         yield f"PyTorch raises {expected.error}"
@@ -108,3 +111,18 @@ def _differences(case: Case, expected: Observation, actual: Observation) -> Iter
 def difference(case: Case, expected: Observation, actual: Observation) -> str:
     """Empty when they agree."""
     return next(_differences(case, expected, actual), "")
+
+
+def difference_when_converted(case: Case, expected: Observation, actual: Observation) -> str:
+    """The same, for a case that may say how its converted form departs. A mark that is not needed fails."""
+    mark = case.flags.get("converted")
+    if mark == "agrees":
+        case = dataclasses.replace(case, text=case.text.replace("#! raises", "#! nograd"))
+    found = difference(case, expected, actual)
+    if mark in (None, "agrees"):
+        return found
+    if mark == "raises" and actual.error and not actual.error.startswith(_FAULTS):
+        return ""
+    if mark == "differs" and found and not actual.error:
+        return ""
+    return f"it is marked converted={mark}, but: {found or 'it agrees'}"

@@ -1,5 +1,6 @@
 """Gets PyTorch's records, runs the cases on MindSpore, and yields the failures."""
 
+import faulthandler
 import hashlib
 import multiprocessing
 import pickle
@@ -11,13 +12,13 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from .cases import Case
-from .compare import difference
 from .observation import Observation, Program, error_text
 from .replay import replay
 
 _HERE = Path(__file__).absolute().parent
-_SECONDS_PER_CASE = 120
+_SECONDS_PER_CASE = 30
 Job = tuple[Case, Path]
+Judge = Callable[[Case, Observation, Observation], str]
 
 
 def recorded(cases: list[Case], torch_python: Path, cache: Path) -> list[Job]:
@@ -31,25 +32,26 @@ def recorded(cases: list[Case], torch_python: Path, cache: Path) -> list[Job]:
     return jobs
 
 
-def _work(jobs: list[Job], program_of: Callable[[Case], Program], pipe: Connection) -> None:
+def _work(jobs: list[Job], program_of: Callable[[Case], Program], judge: Judge, pipe: Connection) -> None:
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    faulthandler.register(signal.SIGALRM, chain=True)
     for case, record in jobs:
         signal.alarm(_SECONDS_PER_CASE)
         expected: Observation = pickle.loads(record.read_bytes())
         try:
-            pipe.send(difference(case, expected, replay(case, program_of(case), expected)))
+            pipe.send(judge(case, expected, replay(case, program_of(case), expected)))
         except ValueError as error:
             pipe.send(error_text(error))
 
 
-def failures(jobs: list[Job], program_of: Callable[[Case], Program]) -> Iterator[tuple[Case, str]]:
+def failures(jobs: list[Job], program_of: Callable[[Case], Program], judge: Judge) -> Iterator[tuple[Case, str]]:
     """A kernel can crash or hang, so the cases run in a child that is replaced when it dies."""
     fork = multiprocessing.get_context("fork")
     done = 0
     while done < len(jobs):
         reader, writer = fork.Pipe(duplex=False)
-        child = fork.Process(target=_work, args=(jobs[done:], program_of, writer))
+        child = fork.Process(target=_work, args=(jobs[done:], program_of, judge, writer))
         child.start()
         writer.close()
         for case, _ in jobs[done:]:

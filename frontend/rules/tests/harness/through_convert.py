@@ -1,4 +1,4 @@
-"""Writes the cases as a PyTorch project, converts it, and runs the output."""
+"""Writes each case as a PyTorch project, converts it, and runs the output."""
 
 import ast
 import re
@@ -22,6 +22,26 @@ _IMPORTS = {
     "F": "import torch.nn.functional as F",
 }
 
+# Real code shows where a tensor that is not float32 comes from. These casts change nothing, and show the same.
+_CASTS = {"int64": "long", "bool": "bool", "float64": "double"}
+_MAKER_CASTS = {"rand": "float", "unit": "float", "ints": "long"}
+
+
+class _CastMade(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        cast = _MAKER_CASTS.get(ast.unparse(node.func))
+        return ast.Call(ast.Attribute(node, cast), [], []) if cast else node
+
+
+def _evidence(case: Case) -> Iterator[str]:
+    for name in sorted(case.names() & {*inputs.ARRAYS}):
+        array = inputs.ARRAYS[name]
+        if array.size == 0:
+            yield f"{name} = {name}[{name}.new_ones({name}.shape[0], dtype=torch.bool)]"
+        elif cast := _CASTS.get(array.dtype.name):
+            yield f"{name} = {name}.{cast}()"
+
 
 def _parameters(case: Case) -> list[str]:
     return sorted(case.names() & {*inputs.ARRAYS, *inputs.MAKERS, "layer"})
@@ -34,15 +54,16 @@ def _is_marked(statement: ast.stmt) -> bool:
 
 def _lines(case: Case) -> Iterator[str]:
     statements, result = case.parse()
+    yield from _evidence(case)
     for statement in statements:
-        text = ast.unparse(statement)
+        text = ast.unparse(_CastMade().visit(statement))
         # The analysis should see what the name holds, which the marker's result would hide.
         yield re.sub(r"^(\w+) = layer\((.*)\)$", r"\1 = \2\nlayer(\1)", text) if _is_marked(statement) else text
-    yield f"return {ast.unparse(result)}"
+    yield f"return {ast.unparse(_CastMade().visit(result))}"
 
 
 def _source(case: Case) -> str:
-    imports = "\n".join(line for name, line in _IMPORTS.items() if name in case.names() | {"nn"})
+    imports = "\n".join(line for name, line in _IMPORTS.items() if name in case.names() | {"nn", "torch"})
     body = textwrap.indent("\n".join(_lines(case)), " " * 8)
     return (
         f"{imports}\n\n\nclass Case(nn.Module):\n    def forward({', '.join(['self', *_parameters(case)])}):\n{body}\n"
@@ -57,11 +78,13 @@ def converted(cases: list[Case], convert: Path, folder: Path) -> Callable[[Case]
     """Leaves the sources in `folder`/input, and the converted files and their reports in `folder`/output."""
     source, output = folder / "input", folder / "output"
     source.mkdir(parents=True)
+    # One at a time, since what any file of a project reads makes the output of all the others more careful.
     for case in cases:
-        (source / _file_name(case)).write_text(_source(case))
-    run = subprocess.run([convert, f"--in_file={source}", f"--output={output}"], capture_output=True, text=True)
-    if run.returncode not in (0, 1):
-        raise RuntimeError(f"convert exited with {run.returncode}: {run.stderr}")
+        path = source / _file_name(case)
+        path.write_text(_source(case))
+        run = subprocess.run([convert, f"--in_file={path}", f"--output={output}"], capture_output=True, text=True)
+        if run.returncode not in (0, 1):
+            raise RuntimeError(f"convert exited with {run.returncode}: {run.stderr}")
     sys.path.insert(0, str(output))
 
     def program_of(case: Case) -> Program:
