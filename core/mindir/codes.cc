@@ -34,7 +34,7 @@ constexpr auto kCodes = std::to_array<Codes>({
 });
 static_assert(kCodes.size() == ir::Index(DType::kComplex128) + 1);
 
-std::optional<DType> Find(int Codes::*numbering, int64_t code) {
+std::optional<DType> Find(int Codes::* numbering, int64_t code) {
   for (size_t i = 0; i < kCodes.size(); ++i) {
     if (kCodes[i].*numbering == code) return static_cast<DType>(i);
   }

@@ -141,10 +141,9 @@ absl::Status UpgradeCall(ir::Program& program, ir::NodeId call) {
   const bool is_channels_last = literals.AsInt(ToArgument(literals, "format", format)) == 1;
   std::vector<ir::NodeId> settings;
   for (std::string_view setting : absl::StrSplit(signature->settings, ' ')) {
-    const LiteralId fallback =
-        absl::ConsumeSuffix(&setting, "?")
-            ? literals.Bool(false)
-            : absl::ConsumeSuffix(&setting, "#") ? literals.Int(0) : LiteralId::kAbsent;
+    const LiteralId fallback = absl::ConsumeSuffix(&setting, "?")   ? literals.Bool(false)
+                               : absl::ConsumeSuffix(&setting, "#") ? literals.Int(0)
+                                                                    : LiteralId::kAbsent;
     LiteralId value = setting == "format" ? format : primitive.Find(Name(setting));
     value = value == LiteralId::kAbsent ? fallback
                                         : ToArgument(literals, setting, value, is_channels_last);

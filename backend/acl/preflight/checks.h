@@ -27,8 +27,8 @@ void CheckExport(const ir::Program& program, PreflightReport& report);
 void CheckNormalForm(const NormalForm& form, analysis::ValueTable& values,
                      const AtcOptions& options, PreflightReport& report);
 
-// Infers all shapes again for each profile. `options.inputs` has one for each of the entry's
-// parameters.
+// Infers all shapes again for each profile. `options.inputs` has one for each tensor or scalar of
+// the entry's parameters, with tuples flattened.
 absl::Status CheckProfiles(const NormalForm& form, analysis::ValueTable& values,
                            const AtcOptions& options, PreflightReport& report);
 
