@@ -103,3 +103,16 @@ cc_test(
         "//third_party:gtest",
     ],
 )
+
+cc_library(
+    name = "result",
+    hdrs = ["result.h"],
+    deps = [
+        ":cache_stats",
+        ":conditions",
+        ":value",
+        "//core:diagnostic",
+        "//core:graph",
+        "//core:name",
+    ],
+)

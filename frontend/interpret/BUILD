@@ -22,19 +22,6 @@ cc_library(
     ],
 )
 
-cc_library(
-    name = "result",
-    hdrs = ["result.h"],
-    deps = [
-        "//analysis:cache_stats",
-        "//analysis:conditions",
-        "//analysis:value",
-        "//core:diagnostic",
-        "//core:graph",
-        "//core:name",
-    ],
-)
-
 # Python's parts call each other in every direction, so they are one library.
 cc_library(
     name = "internals",
@@ -77,8 +64,8 @@ cc_library(
     visibility = [":__subpackages__"],
     deps = [
         ":machine",
-        ":result",
         "//analysis:context",
+        "//analysis:result",
         "//analysis/shapes",
         "//core:files",
         "//core:status_macros",
@@ -96,8 +83,8 @@ cc_library(
     hdrs = ["interpret.h"],
     deps = [
         ":internals",
-        ":result",
         "//analysis:notation",
+        "//analysis:result",
         "//core:status_macros",
         "//frontend/interpret/library",
         "//frontend/interpret/torch",

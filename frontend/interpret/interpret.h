@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "frontend/interpret/result.h"
+#include "analysis/result.h"
 
 namespace sporeport::interpret {
+
+using analysis::Result;
 
 struct Request {
   std::string path;                // The Python file.

@@ -10,10 +10,12 @@
 #include "analysis/cache_stats.h"
 #include "analysis/context.h"
 #include "frontend/interpret/recorder.h"
-#include "frontend/interpret/result.h"
+#include "analysis/result.h"
 #include "frontend/interpret/state.h"
 
 namespace sporeport::interpret {
+
+using analysis::LayerCall;
 
 // A value that is equal for two values if no code that only reads can tell them apart. Layers,
 // tensors and containers count by what they hold, and the rest by identity. With `keep`, the objects

@@ -5,9 +5,9 @@ cc_library(
     srcs = ["facts.cc"],
     hdrs = ["facts.h"],
     deps = [
+        "//analysis:result",
         "//analysis:value",
         "//core:diagnostic",
-        "//frontend/interpret:result",
         "//third_party:absl",
     ],
 )

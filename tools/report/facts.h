@@ -10,14 +10,14 @@
 #include <vector>
 
 #include "analysis/dimension.h"
+#include "analysis/result.h"
 #include "analysis/value.h"
 #include "core/diagnostic.h"
-#include "frontend/interpret/result.h"
 
 namespace sporeport::report {
 
-using interpret::LayerCall;
-using interpret::Result;
+using analysis::LayerCall;
+using analysis::Result;
 
 inline constexpr std::string_view kTupleGetItem = "TupleGetItem";
 // Whether a call only packs or unpacks a tuple or a list.

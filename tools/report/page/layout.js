@@ -65,7 +65,7 @@ function rankItems(layer) {
     }
     link(value, chain[to.rank - from.rank - 1], to);
   }
-  return { ranks, links, entries, exits };
+  return { ranks, links, entries, exits, chains: [...lanes.values()] };
 }
 
 // What does not depend on the layer's inputs, such as a mask, moves down to its first user.
@@ -131,6 +131,19 @@ function arrange(ranks) {
   spread(ranks[0], new Map(ranks[0].map((port) => [port, pullOn(port, false)])));
 }
 
+// Moves a value's lanes out to its outermost one where there is room, so that a shortcut is straight.
+function straighten(chains, ranks) {
+  for (const [source, ...lanes] of chains) {
+    const reach = (x) => Math.abs(x - source.x);
+    const x = lanes.reduce((far, lane) => (reach(lane.x) > reach(far) ? lane.x : far), source.x);
+    for (const lane of lanes) {
+      const side = Math.sign(x - lane.x);
+      const next = ranks[lane.rank][ranks[lane.rank].indexOf(lane) + side];
+      if (!next || side * (next.x - x) >= next.width / 2 + SIZE.lane) lane.x = x;
+    }
+  }
+}
+
 // Sets the size of a unit and, if it is unfolded, its children's places and its `wires`.
 function layOut(unit) {
   if (!unit.open) {
@@ -139,13 +152,15 @@ function layOut(unit) {
     return;
   }
   unit.children.forEach(layOut);
-  const { ranks, links, entries, exits } = rankItems(unit);
+  const { ranks, links, entries, exits, chains } = rankItems(unit);
   arrange(ranks);
+  straighten(chains, ranks);
 
   const items = ranks.flat();
   const left = items.reduce((x, item) => Math.min(x, item.x - item.width / 2), Infinity);
   const right = items.reduce((x, item) => Math.max(x, item.x + item.width / 2), -Infinity);
-  unit.width = Math.max(items.length > 0 ? right - left + 2 * SIZE.padding : 0, unit.headerWidth);
+  // The heading fits in the left half, clear of a wire down the middle.
+  unit.width = Math.max(right - left + 2 * SIZE.padding, unit.parent ? 2 * (unit.headerWidth - 14) : 0);
   let y = unit.parent ? SIZE.header : 0;
   ranks.forEach((row, rank) => {
     const height = row.reduce((most, item) => Math.max(most, item.unit?.height ?? 0), 0);

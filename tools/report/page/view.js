@@ -77,7 +77,7 @@ function label(unit) {
   const isLayer = unit.kind === "layer";
   // A layer that is one operator reads better as that operator, under the layer's name.
   unit.folds = unit.children.length > 1 || unit.children[0]?.kind === "layer";
-  unit.title = shorten(unit.name || unit.type);
+  unit.title = unit.name === "TupleGetItem" && !isLayer ? `item ${unit.settings}` : shorten(unit.name || unit.type);
   unit.note = isLayer && unit.name ? shorten(unit.type) : "";
   unit.family = unit.folds ? "group" : unit.kind === "input" || unit.kind === "output" ? "end"
     : FAMILIES.find(([, pattern]) => pattern.test(unit.type))?.[0] ?? "plain";
@@ -199,7 +199,7 @@ function describe(unit) {
   };
   const only = unit.kind === "layer" ? (unit.folds ? null : unit.children[0]) : unit;
   const weights = only?.operands.filter((node) => node.kind === "weight") ?? [];
-  if (unit.kind === "layer") row("Type", unit.type);
+  if (unit.kind === "layer") row("Type", unit.path && unit.type);
   else row("Layer", unit.parent.path);
   if (only?.kind === "call") row("Operator", only.name);
   row("Inputs", ...(unit.parent ? [...unit.takes] : unit.children.filter((node) => node.kind === "input"))
