@@ -256,7 +256,10 @@ Ref Machine::Binary(Op op, Ref left, Ref right) {
     result = state_->PlainBinary(op, left, right);
   } else {
     const OperatorNames& names = NamesOf(op);
-    result = state_->CallSpecial(left, names.plain, {right});
+    // A subclass of a scalar type answers before a plain scalar does: `2 * np.float32(1)`.
+    if (left.is_object() || left.is_any_str() || As(right, Layout::kBoxed) == nullptr) {
+      result = state_->CallSpecial(left, names.plain, {right});
+    }
     if (result.is_absent() || result == not_implemented()) {
       result = state_->CallSpecial(right, names.reflected, {left});
     }

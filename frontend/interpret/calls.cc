@@ -86,7 +86,10 @@ Ref State::CallFunction(Function* function, const Args& args) {
   Ref result = Ref::Unknown();
   if (!problem.empty()) {
     machine->Raise(machine->types().type_error, absl::StrCat(node.name, "() ", problem));
-    pending.is_gap |= unit.is_rule();
+    // A rule may lack a parameter. But code that tries a layer's constructor means to catch this.
+    const bool is_tried = path.catchers > 0 && node.name == PY_NAME("__init__");
+    pending.is_gap |= unit.is_rule() && !is_tried;
+    pending.is_doubtful = unit.is_rule();
   } else if (unit.file->scopes.scopes()[function->scope].is_generator) {
     auto* generator = Allocate<Generator>(machine->types().generator, Layout::kGenerator);
     generator->unit = &unit;
@@ -141,7 +144,7 @@ Ref Machine::Call(Ref callee, const Args& args) {
     case Layout::kNative: {
       auto* native = static_cast<Native*>(object);
       const Ref result = native->function(*this, {args.positional, args.keywords, native});
-      if (result.is_vague()) state_->MayRaise();
+      if (result.is_vague() && !raising_) state_->MayRaise();
       return raising_ ? Ref::Unknown() : result.Or(Ref::None());
     }
     case Layout::kMethod:

@@ -155,7 +155,8 @@ Ref NewView(Machine& m, Ref base, const TensorType& type,
   }
   if (type.ranked && type.rank() == 0) {
     Array scalar{.type = type};
-    if (chosen) scalar.contents = {array->items[kStorage].object()->items[chosen->front()]};
+    if (chosen && !chosen->empty())
+      scalar.contents = {array->items[kStorage].object()->items[chosen->front()]};
     return NewArrayOrScalar(m, scalar);
   }
   // A view of unknown places has no contents, yet a write to it must reach the storage.

@@ -54,7 +54,16 @@ Ref Variables(Machine& m, const Args& args) {
 }
 
 // The names that a native class or module lacks would be missing, so the list stays open.
-Ref Names(Machine& m, const Args&) { return m.NewVague(m.types().list); }
+// A vague set in place of the list, since that can still say that a name is in it.
+Ref Names(Machine& m, const Args& args) {
+  Object* names = m.NewVague(m.types().set);
+  const Object* members =
+      args[0].is_object() ? As(m.FindAttr(args[0], PY_NAME("__dict__")), Layout::kDict) : nullptr;
+  for (size_t i = 0; members != nullptr && i < members->entry_count(); ++i) {
+    if (!members->entry_value(i).is_unknown()) m.DictSet(names, members->key(i));
+  }
+  return names;
+}
 
 Ref Evaluate(Machine& m, const Args& args) {
   if (args[0].is_str() && args.size() == 1) return m.Evaluate(args[0].text());

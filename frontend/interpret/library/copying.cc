@@ -44,7 +44,11 @@ class DeepCopier {
   explicit DeepCopier(Machine& m) : m_(m) {}
 
   Ref Copy(Ref value, int depth) {
-    // The copy of an unknown is none of its alternatives.
+    if (const Object* choices = value.alternatives(); choices != nullptr && depth <= kMaxDepth) {
+      Refs copies;
+      for (const Ref choice : choices->items) copies.push_back(Copy(choice, depth + 1));
+      return m_.OneOf(copies);
+    }
     if (value.is_unknown() || depth > kMaxDepth) return Ref::Unknown();
     if (const Object* method = As(value, Layout::kMethod)) {
       return m_.NewMethod(method->items[0], Copy(method->items[1], depth + 1));

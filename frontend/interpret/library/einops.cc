@@ -218,6 +218,7 @@ Ref ParseShape(Machine& m, const Args& args) {
 
 // Captures: the base class.
 Ref InitLayer(Machine& m, const Args& args) {
+  if (!args[0].is_object()) return Ref::Unknown();
   m.Call(m.GetAttr(Slot(args.callee, 0), PY_NAME("__init__")), {args[0]});
   m.SetAttr(args[0], PY_NAME("pattern"), args.Get(1, "pattern").Or(Ref::Unknown()));
   m.SetAttr(args[0], PY_NAME("reduction"), args.Get(2, "reduction").Or(Ref::None()));

@@ -83,7 +83,7 @@ Ref Reordered(Machine& m, Ref source, const Array& array,
   const auto before = SmallShape(array.type);
   const auto after = SmallShape(type);
   std::optional<std::vector<int64_t>> places;
-  if (before && after) {
+  if (before && after && before->size() == after->size()) {
     std::vector<int64_t> strides = StridesOf(*before);
     const Shape moved = reorder({type.dtype, Shape(strides.begin(), strides.end())}).shape;
     std::ranges::transform(moved, strides.begin(),

@@ -1,0 +1,20 @@
+load("//third_party:python.bzl", "python_test")
+
+python_test(
+    name = "shape_check_test",
+    srcs = ["shape_check_test.py"],
+    data = [
+        "conftest.py",
+        "//:docs/shape_check.md",
+    ],
+    interpreter = "cpython",
+    paths = {"SHAPE_CHECK": "//tools:shape_check"},
+)
+
+python_test(
+    name = "graph_dump_test",
+    srcs = ["graph_dump_test.py"],
+    data = ["conftest.py"],
+    interpreter = "cpython",
+    paths = {"GRAPH_DUMP": "//tools:graph_dump"},
+)
