@@ -103,6 +103,13 @@ Ref FindInModule(State& state, Module* module, Name name) {
 }  // namespace
 
 Ref State::Bind(Ref member, Ref receiver, Class* type) {
+  if (const Object* choices = member.alternatives()) {
+    Refs bound;
+    for (const Ref choice : choices->items) {
+      bound.push_back(IsFunction(choice) ? Bind(choice, receiver, type) : choice);
+    }
+    return bound == choices->items ? member : machine->OneOf(bound);
+  }
   const Object* object = member.object();
   if (object == nullptr) return member;
   switch (object->layout) {
@@ -154,8 +161,8 @@ Ref State::FindAttribute(Ref owner, Name name, bool* is_unbound) {
     if (owner.alternatives() == nullptr) return Ref::Unknown();
     Ref joined;
     for (const Ref choice : owner.alternatives()->items) {
-      const Ref found = machine->Either([&] { return machine->FindAttr(choice, name); },
-                                        [] { return Ref(); });
+      const Ref found =
+          machine->Either([&] { return machine->FindAttr(choice, name); }, [] { return Ref(); });
       joined = machine->Join(joined, found.Or(Ref::Unknown()));
     }
     return joined;
@@ -183,9 +190,8 @@ Ref State::MissingAttribute(Ref owner, Name name) {
   const Class* own = AsClass(owner);
   const Class* type = own != nullptr ? own : machine->TypeOf(owner);
   const Module* module = AsModule(owner);
-  const std::string message =
-      absl::StrCat("'", module != nullptr ? module->name : type->name, "' has no attribute '", name,
-                   "'");
+  const std::string message = absl::StrCat("'", module != nullptr ? module->name : type->name,
+                                           "' has no attribute '", name, "'");
   if (type->is_partial || name.text().starts_with("__")) {
     return machine->Lose(absl::StrCat(message, " that is known"));
   }

@@ -98,6 +98,19 @@ Ref SetDefaultDType(Call& call) {
   return Ref::None();
 }
 
+Ref Autocast(Call& call) {
+  Machine& machine = call.machine;
+  Runtime& runtime = Runtime::Of(machine);
+  const bool is_off = machine.Test(call["enabled"]) == Truth::kFalse ||
+                      (call["device_type"].is_str() && call["device_type"].text() != "cpu");
+  if (!is_off && runtime.uses_pytorch()) {
+    runtime.DoubtFloats();
+    machine.Lose("mixed precision is not modelled");
+  }
+  return machine.Call(
+      runtime.Callable(*rules::Catalog::Get().Find(PY_NAME("torch.cuda.amp.autocast"))), {});
+}
+
 Ref Decorate(Machine& /*machine*/, const Args& args) {
   return args[0].is_given() ? args[0] : Ref(args.callee);
 }
@@ -122,6 +135,7 @@ constexpr Binding kBindings[] = {
     {kOps, "isconstant", "input", True},
     {kRule, "set_default_dtype", "dtype|d", SetDefaultDType},
     {kRule, "name_weights manual_seed", "*rest", Nothing},
+    {kRule, "autocast", "device_type dtype enabled=True cache_enabled", Autocast},
     {kOps, "set_seed", "seed", Nothing},
     {kRule, "Buffer:detach", "input|data persistent", NewBuffer},
     {kRule, "_new_parameter", "input requires_grad", CopyAsParameter},

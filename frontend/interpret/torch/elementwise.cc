@@ -21,14 +21,15 @@ shapes::Element ElementOf(Machine& machine, Ref value) {
   }
   if (value.is_any_int()) return shapes::Element::Number(DType::kInt64);
   if (value.is_any_float()) return shapes::Element::Number(DType::kFloat64);
-  // An unknown that is one of a few numbers is at least no tensor.
-  const Object* choices = value.alternatives();
-  if (choices != nullptr && std::ranges::all_of(choices->items, [](Ref choice) {
-        return choice.is_any_int() || choice.is_any_float();
-      })) {
-    return shapes::Element::Number(std::nullopt);
+  // As after `max(count, 1)`.
+  if (value.alternatives() == nullptr) return TypeOf(machine, value);
+  std::optional<TensorType> joined;
+  for (const Ref choice : value.alternatives()->items) {
+    if (choice.is_none()) continue;
+    const TensorType type = ReadData(machine, choice).type;
+    joined = joined ? analysis::Join(*joined, type) : type;
   }
-  return TypeOf(machine, value);
+  return joined.value_or(TensorType());
 }
 
 Ref Apply(Call& call, Kind kind) {

@@ -26,6 +26,7 @@ Ref FoldNumbers(std::string_view op, double a, double b) {
   if (op == "mul") return Ref::Float(a * b);
   if (op == "div" || op == "true_divide") return Ref::Float(a / b);
   if (op == "floor_divide") return Ref::Float(std::floor(a / b));
+  if (op == "truncating_divide") return Ref::Float(std::trunc(a / b));
   if (op == "pow") return Ref::Float(std::pow(a, b));
   if (op == "maximum") return Ref::Float(std::max(a, b));
   if (op == "minimum") return Ref::Float(std::min(a, b));
@@ -58,6 +59,7 @@ Ref FoldOne(std::string_view op, Ref element) {
   if (op == "round") return Ref::Float(std::nearbyint(a));
   if (op == "trunc") return Ref::Float(std::trunc(a));
   if (op == "sqrt") return Ref::Float(std::sqrt(a));
+  if (op == "log") return Ref::Float(std::log(a));
   if (op == "square") return Ref::Float(a * a);
   if (op == "logical_not" || (op == "bitwise_not" && element.is_bool())) return Ref::Bool(a == 0);
   return {};

@@ -18,6 +18,7 @@ using Items = std::vector<shapes::IndexItem>;
 constexpr size_t kTupleLikeLimit = 32;
 
 Dim CountTrue(const Array& mask) {
+  if (mask.type.element_count() == 0) return 0;
   if (!mask.contents || !std::ranges::all_of(*mask.contents, &Ref::is_number)) return {};
   return std::ranges::count_if(*mask.contents, [](Ref x) { return x.number() != 0; });
 }
@@ -213,8 +214,17 @@ Ref Nonzero(Call& call) {
       std::vector<TensorType>(std::max<int64_t>(input.type.rank(), 1), {DType::kInt64, {count}}));
 }
 
+// The variant is 1 if only neighbours are merged.
 Ref Unique(Call& call) {
   const TensorType input = call.Type();
+  Contents known = call.Data().contents;
+  if (known && !call.Has("dim") && !call.Flag("return_inverse") && !call.Flag("return_counts") &&
+      std::ranges::all_of(*known,
+                          [](Ref x) { return x.is_number() && x.number() == x.number(); })) {
+    if (call.variant() == 0) std::ranges::sort(*known, {}, &Ref::number);
+    known->erase(std::ranges::unique(*known, {}, &Ref::number).begin(), known->end());
+    return call.Result({input.dtype, {std::ssize(*known)}}, known);
+  }
   TensorType values(input.dtype, {Dim()});
   TensorType inverse = input.WithDType(DType::kInt64);
   if (call.Has("dim")) {
@@ -236,6 +246,33 @@ Ref Unique(Call& call) {
 Ref Search(Call& call) {
   return call.Result(
       call.Data().type.WithDType(call.Flag("out_int32") ? DType::kInt32 : DType::kInt64));
+}
+
+Ref Membership(Call& call) { return call.Result(call.Data().type.WithDType(DType::kBool)); }
+
+Ref CountBins(Call& call) {
+  const Contents most = FoldReduction(call.machine, "max", call.Data());
+  if (!most) call.machine.Lose("the size of bincount depends on data");
+  const Dim size =
+      most ? Max(call.machine.ToDim(most->front()) + 1, call.Size("minlength", 0)) : Dim();
+  std::optional<DType> dtype = DType::kInt64;
+  if (call["weights"].is_given()) dtype = call.Type("weights").dtype;
+  if (call["weights"].is_given() && dtype && dtype != DType::kFloat32) dtype = DType::kFloat64;
+  return call.Result({dtype, {size}});
+}
+
+Ref TriangleIndices(Call& call) {
+  const int64_t rows = call.Int("row");
+  const int64_t columns = call.Int("col");
+  const Dim offset = call.Int("offset");
+  Dim count = 0;
+  for (int64_t row = 0; row < rows && call.machine.Spend(); ++row) {
+    count =
+        count +
+        Min(Max(call.op() == "tril_indices" ? offset + row + 1 : Dim(columns) - row - offset, 0),
+            columns);
+  }
+  return call.Result({call.DTypeOr(DType::kInt64), {2, count}});
 }
 
 Ref Histogram(Call& call) { return call.Result({call.Type().dtype, {call.Size("bins")}}); }
@@ -296,10 +333,13 @@ constexpr Binding kBindings[] = {
     {kRule, "masked_scatter", "input mask source", MaskedScatter},
     {kAll, "nonzero argwhere:nonzero", "input as_tuple", Nonzero},
     {kRule, "unique", "input sorted return_inverse return_counts dim", Unique},
-    {kRule, "unique_consecutive", "input return_inverse return_counts dim", Unique},
+    {kRule, "unique_consecutive", "input return_inverse return_counts dim", Unique, 1},
     {kFunctions, "searchsorted", "sorted_sequence input|values out_int32 right side sorter",
      Search},
     {kRule, "bucketize", "input boundaries out_int32 right", Search},
+    {kRule, "bincount", "input weights minlength", CountBins},
+    {kRule, "tril_indices triu_indices", "row col offset dtype", TriangleIndices},
+    {kRule, "isin", "input|elements test_elements assume_unique invert", Membership},
     {kRule, "histc", "input bins=100 min max", Histogram},
     {kFunctions, "embedding",
      "input weight|embedding_table padding_idx max_norm norm_type scale_grad_by_freq sparse",

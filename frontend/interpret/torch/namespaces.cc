@@ -16,6 +16,11 @@ constexpr std::string_view kShowFiles[] = {
     "torch.nn.modules",    "torch.nn.parallel", "torch.nn.utils",  "torch.autograd",
     "torch.distributions", "torch.optim",       "torch.utils.data"};
 
+// The members of `torch.nn` that are neither classes nor modules with rules.
+constexpr std::string_view kOtherFilesOfNn[] = {
+    "attention", "backends", "common_types", "cpp", "factory_kwargs", "grad",
+    "intrinsic", "modules",  "parameter",    "qat", "quantizable",    "quantized"};
+
 // MindSpore's modules, and which of a few kinds each is.
 enum class Home : uint8_t { kTop, kOps, kLayers, kInitializers, kNumPy };
 constexpr std::pair<std::string_view, Home> kHomes[] = {
@@ -58,6 +63,19 @@ Ref VariableClass(Machine& machine) {
   return variable;
 }
 
+// The names in a module of PyTorch that have rules.
+std::vector<std::string_view> NamesIn(Name path) {
+  const std::string prefix = absl::StrCat(rules::Catalog::Get().Namespace(path), ".");
+  std::vector<std::string_view> names;
+  for (const rules::Api& api : rules::Catalog::Get().apis()) {
+    std::string_view name = api.name.text();
+    if (!absl::ConsumePrefix(&name, prefix)) continue;
+    name = name.substr(0, name.find('.'));
+    if (!name.starts_with('_') && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
 Ref PyTorchMember(Machine& machine, std::string_view parent, std::string_view name) {
   const rules::Catalog& catalog = rules::Catalog::Get();
   const Name path(absl::StrCat(parent, ".", name));
@@ -66,7 +84,21 @@ Ref PyTorchMember(Machine& machine, std::string_view parent, std::string_view na
     const bool is_called =
         api->constant == nullptr || (api->rule != nullptr && api->rule->is_class);
     if (!is_called) return machine.Call(machine.Rule(*api->constant), {});
-    return Runtime::Of(machine).Callable(*api).Or(Ref::Unknown());
+    const Ref callable = Runtime::Of(machine).Callable(*api).Or(Ref::Unknown());
+    // A function may have the name of its file: `from torch.nn.utils.weight_norm import
+    // weight_norm`.
+    if (As(callable, Layout::kFunction) != nullptr && catalog.Namespace(path) == path) {
+      for (const std::string_view inner : NamesIn(path))
+        machine.Define(callable.object(), inner, PyTorchMember(machine, path.text(), inner));
+    }
+    return callable;
+  }
+  const bool is_lower = absl::ascii_islower(name[0]);
+  if (parent == "torch.nn" && is_lower && catalog.Namespace(path).empty() &&
+      std::ranges::count(kOtherFilesOfNn, name) == 0) {
+    // Code looks for layers by name, and falls back on something else.
+    return machine.Raise(machine.types().attribute_error,
+                         absl::StrCat("module 'torch.nn' has no attribute '", name, "'"));
   }
   const bool is_file = std::ranges::count(kShowFiles, parent) != 0 && !absl::ascii_isupper(name[0]);
   return is_file || !catalog.Namespace(path).empty() ? Namespace(machine, path) : Ref::Unknown();
@@ -116,19 +148,6 @@ Ref Member(Machine& machine, Name parent, std::string_view name) {
     const auto find = parent.text().starts_with("mindspore") ? MindSporeMember : PyTorchMember;
     return find(machine, parent.text(), name).Or(Ref::Unknown());
   });
-}
-
-// The names in a module of PyTorch that have rules.
-std::vector<std::string_view> NamesIn(Name path) {
-  const std::string prefix = absl::StrCat(rules::Catalog::Get().Namespace(path), ".");
-  std::vector<std::string_view> names;
-  for (const rules::Api& api : rules::Catalog::Get().apis()) {
-    std::string_view name = api.name.text();
-    if (!absl::ConsumePrefix(&name, prefix)) continue;
-    name = name.substr(0, name.find('.'));
-    if (!name.starts_with('_') && std::ranges::count(names, name) == 0) names.push_back(name);
-  }
-  return names;
 }
 
 Ref GetMember(Machine& machine, const Args& args) {

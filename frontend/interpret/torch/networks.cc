@@ -1,5 +1,6 @@
 // Normalization, attention and losses.
 
+#include "analysis/shapes/elementwise.h"
 #include "analysis/shapes/losses.h"
 #include "analysis/shapes/normalization.h"
 #include "analysis/shapes/sequences.h"
@@ -84,6 +85,18 @@ Ref ClassLoss(Call& call) {
       function(call.check, call.Type(), target, call.Optional("weight"), Reduces(call)));
 }
 
+// The table of divergences is filled by decorators, which the rules run without.
+Ref Divergence(Call& call) {
+  Machine& machine = call.machine;
+  const auto batch = [&](std::string_view name) {
+    return TypeOf(machine, Run(machine, kOps, "empty",
+                               {machine.GetAttr(call[name], PY_NAME("batch_shape"))}));
+  };
+  const Ref entropy = machine.CallMethod(call["p"], PY_NAME("entropy"));
+  return call.Result(shapes::Broadcast(call.check, batch("p"), batch("q"))
+                         .WithDType(TypeOf(machine, entropy).dtype));
+}
+
 Ref CtcLoss(Call& call) {
   const TensorType input = call.Type("log_probs");
   if (Reduces(call)) return call.Result({input.dtype, {}});
@@ -125,6 +138,7 @@ constexpr Binding kBindings[] = {
      "input target weight size_average ignore_index reduce reduction label_smoothing", ClassLoss},
     {kOps, "nll_loss cross_entropy",
      "input|inputs target weight ignore_index reduction label_smoothing", ClassLoss},
+    {kRule, "kl_divergence", "p q", Divergence},
     {kRule, "ctc_loss",
      "log_probs targets input_lengths target_lengths blank reduction zero_infinity", CtcLoss},
 };

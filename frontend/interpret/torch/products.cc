@@ -66,6 +66,12 @@ Ref Distances(Call& call) {
   return call.Result(shapes::PairwiseDistances(call.check, call.Type("x1"), call.Type("x2")));
 }
 
+Ref DistancesOfRows(Call& call) {
+  const TensorType input = call.Type();
+  const Dim rows = call.check.Rank({"input", input}, 2) ? input[0] : Dim();
+  return call.Result({input.dtype, {FloorDiv(rows * (rows - 1), 2)}});
+}
+
 Ref Einsum(Call& call) {
   const std::string_view equation = call.Text("equation");
   const std::vector<TensorType> operands = call.Types("operands");
@@ -140,6 +146,7 @@ constexpr Binding kBindings[] = {
     {kRule, "bilinear", "input1 input2 weight bias", Bilinear},
     {kAll, "outer", "input other|vec2", Outer},
     {kFunctions, "cdist", "x1 x2 p compute_mode", Distances},
+    {kFunctions, "pdist", "input p", DistancesOfRows},
     {kFunctions, "einsum", "equation *operands", Einsum},
     {kAll, "inverse cholesky cholesky_inverse matrix_power matrix_exp", "input|A upper|n",
      SquareFunction},

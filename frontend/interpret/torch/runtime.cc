@@ -17,21 +17,6 @@ Ref RunBound(Machine& machine, const Args& args) {
   return Run(machine, *static_cast<const Operation*>(args.callee->data), args);
 }
 
-// A rule may refuse what PyTorch takes, because MindSpore lacks it. That is no error of the
-// program.
-Ref RunRule(Machine& machine, const Args& args) {
-  const Ref result = machine.Call(args.callee->items[0], args);
-  if (!machine.raising()) return result;
-  const Types& types = machine.types();
-  for (Class* refusal :
-       {types.not_implemented_error, types.type_error, types.attribute_error, types.key_error}) {
-    if (machine.Catch(refusal).is_absent()) continue;
-    for (const Ref argument : args.positional) machine.Escape(argument);
-    return machine.Lose(absl::StrCat("this form of ", args.callee->name, " is not modelled"));
-  }
-  return result;
-}
-
 Ref RunInPlace(Machine& machine, const Args& args) {
   const Ref target = args.size() > 0 || args.keywords.empty() ? args[0] : args.keywords[0].value;
   return UpdateInPlace(machine, args.callee->name, target,
@@ -106,7 +91,7 @@ Ref Runtime::Callable(const rules::Api& api) {
   const std::string_view path = api.name.text();
   const std::string_view name = path.substr(path.rfind('.') + 1);
   Ref callable = machine_.Rule(*api.callable());
-  if (As(callable, Layout::kFunction)) callable = machine_.NewNative(name, RunRule, {callable});
+
   if (api.is_in_place()) callable = machine_.NewNative(name, RunInPlace, {callable});
   return callables_[&api] = callable;
 }
@@ -133,6 +118,9 @@ Ref Runtime::DefineRule(std::string_view /*file*/, Name name, absl::FunctionRef<
   if (const Ref native = ReplaceRule(machine_, name); !native.is_absent()) return native;
   const Ref value = interpret();
   Class* type = AsClass(value);
+  // As a decorator, `no_grad` changes no shape.
+  if (type != nullptr && name == "_Mode")
+    machine_.Define(type, {{"__call__", [](Machine&, const Args& args) { return args[1]; }}});
   if (type == nullptr || !type->is_layer || type == classes_.module) return value;
   AmendContainer(machine_, type);
   if (const Native* body = Bound(kRule, absl::StrCat(name, ".construct"))) {

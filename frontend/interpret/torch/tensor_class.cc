@@ -67,6 +67,7 @@ Ref GetMember(Machine& machine, const Args& args) {
   if (in_mindspore) {
     if (name == "size") return machine.FromDim(TypeOf(machine, args[0]).element_count());
     if (name == "itemsize") return Run(machine, kRule, "element_size", {args[0]});
+    if (name == "mT") return Run(machine, kRule, "matrix_transpose", {args[0]});
     if (name == "has_init") return Ref::Bool(false);
     if (name == "name") return Ref::SomeStr();
     if (Native* method = runtime.Bound(kMethod, name.text()))
@@ -74,11 +75,23 @@ Ref GetMember(Machine& machine, const Args& args) {
   } else if (const rules::Api* api = rules::Catalog::Get().TensorMember(name)) {
     return ReadMember(machine, args[0], *api);
   }
-  const bool may_exist = (rules::OwnersOf(name) & rules::kTorchTensor) != 0 || name == "volatile" ||
-                         (in_mindspore && !name.text().starts_with('_'));
+  const bool may_exist =
+      (rules::OwnersOf(name) & rules::kTorchTensor) != 0 || name == "volatile" ||
+      (in_mindspore && !name.text().starts_with("__") && !name.text().starts_with("_compat"));
   if (may_exist) return machine.Lose(absl::StrCat("Tensor.", name, " is not modelled"));
   return machine.Raise(machine.types().attribute_error,
                        absl::StrCat("a tensor has no attribute '", name, "'"));
+}
+
+// `Tensor.name`, which takes its receiver as an argument.
+Ref GetFunction(Machine& machine, const Args& args) {
+  if (!args[1].is_str()) return Ref::Unknown();
+  if (args[1].text().starts_with("__"))
+    return machine.Raise(machine.types().attribute_error, args[1].text());
+  Runtime& runtime = Runtime::Of(machine);
+  if (runtime.InMindSpore()) return Ref(runtime.Bound(kMethod, args[1].text())).Or(Ref::Unknown());
+  const rules::Api* api = rules::Catalog::Get().TensorMember(args[1].name());
+  return api == nullptr ? Ref::Unknown() : runtime.Callable(*api).Or(Ref::Unknown());
 }
 
 Ref Length(Machine& machine, const Args& args) {
@@ -269,6 +282,9 @@ Ref PartOf(Machine& machine, const Args& args) {
 void DefineTensorClasses(Machine& machine, Runtime& runtime) {
   const Classes& classes = runtime.classes();
   DefineTensor(machine, classes.tensor);
+  Class* meta = machine.NewClass("TensorMeta", {machine.types().type});
+  machine.Define(meta, {{"__getattr__", GetFunction}});
+  classes.tensor->type = classes.parameter->type = meta;
   machine.Define(classes.parameter, {{"__new__", NewParameter}});
   machine.Define(classes.size, {{"__new__", NewSize},
                                 {"__init__", Ignore},
