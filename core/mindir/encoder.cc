@@ -29,6 +29,7 @@ class Encoder {
         types_(types),
         file_(file),
         names_(program.node_limit()),
+        literal_names_(literals_.limit()),
         graph_names_(program.graph_limit()) {}
 
   absl::Status Run() {
@@ -92,10 +93,11 @@ class Encoder {
     }
   }
 
-  absl::Status WritePrimitive(const ir::Primitive& primitive, std::string_view name) {
+  // Gives its name.
+  absl::StatusOr<std::string> WritePrimitive(const ir::Primitive& primitive) {
     schema::Primitive& out = *file_.add_primitives();
     RETURN_IF_ERROR(Restore(primitive.opaque, out));
-    out.set_name(name);
+    out.set_name(Unique(absl::StrCat(primitive.name, ":", file_.primitives_size())));
     out.set_op_type(primitive.name.text());
     out.set_instance_name(primitive.instance_name.text());
     out.set_convention(primitive.is_function ? schema::Primitive::ARGUMENTS
@@ -103,41 +105,72 @@ class Encoder {
     for (const ir::Attribute& attribute : primitive.attributes) {
       RETURN_IF_ERROR(WriteAttribute(literals_, attribute, *out.add_attributes()));
     }
-    return absl::OkStatus();
+    return out.name();
   }
 
   // The name of a node. A constant is written where it is first used.
-  absl::StatusOr<std::string_view> Use(NodeId id, schema::Graph& graph) {
-    std::string& name = names_[Index(id)];
-    if (!name.empty()) return name;
+  absl::StatusOr<std::string> Use(NodeId id, schema::Graph& graph) {
     const ir::Node& node = program_.node(id);
-    if (node.kind != ir::NodeKind::kConstant) {
-      return absl::InvalidArgumentError("a graph uses a node that is not in the model");
-    }
-    if (const auto target = literals_.AsGraph(node.literal)) {
+    if (node.kind == ir::NodeKind::kConstant) return UseLiteral(node.literal, id, graph);
+    if (!names_[Index(id)].empty()) return names_[Index(id)];
+    return absl::InvalidArgumentError("a graph uses a node that is not in the model");
+  }
+
+  // `constant` is the literal's node, if it has one.
+  absl::StatusOr<std::string> UseLiteral(LiteralId literal, NodeId constant, schema::Graph& graph) {
+    if (HoldsNone(literal)) return BuildSequence(literal, graph);
+    std::string& name = literal_names_[Index(literal)];
+    if (!name.empty()) return name;
+    if (const auto target = literals_.AsGraph(literal)) {
       name = graph_names_[Index(*target)];
-    } else if (const ir::Primitive* const primitive = literals_.AsPrimitive(node.literal)) {
-      name = Unique(absl::StrCat(primitive->name, ":", Index(id)));
-      RETURN_IF_ERROR(WritePrimitive(*primitive, name));
-    } else if (literals_.AsOpaque(node.literal) == "") {
-      name = literals_.ToString(node.literal);
+    } else if (const ir::Primitive* const primitive = literals_.AsPrimitive(literal)) {
+      ASSIGN_OR_RETURN(name, WritePrimitive(*primitive));
+    } else if (literals_.AsOpaque(literal) == "") {
+      name = literals_.ToString(literal);
     } else {
-      name = Unique(node.origin.name.empty() ? "value" : node.origin.name.text());
-      schema::Node& out = *graph.add_nodes();
-      RETURN_IF_ERROR(StartNode(id, kConstantOpType, out));
+      const Name given = program_.node(constant).origin.name;
+      name = Unique(given.empty() ? "value" : given.text());
+      schema::Node& out = AddNode(name, kConstantOpType, graph);
+      if (constant != NodeId::kNone) RETURN_IF_ERROR(Restore(program_.opaque(constant), out));
       RETURN_IF_ERROR(WriteAttribute(
-          literals_, {.name = Name("value"), .value = node.literal},
+          literals_, {.name = Name("value"), .value = literal},
           out.attributes().empty() ? *out.add_attributes() : *out.mutable_attributes(0)));
     }
     return name;
   }
 
-  absl::Status StartNode(NodeId id, std::string_view op_type, schema::Node& out) {
-    RETURN_IF_ERROR(Restore(program_.opaque(id), out));
-    out.set_name(names_[Index(id)]);
-    out.add_outputs(out.name());
+  bool HoldsNone(LiteralId literal) const {
+    const auto items = literals_.AsItems(literal);
+    return items && literals_.kind(literal) != ir::LiteralKind::kDict &&
+           std::ranges::any_of(*items, [&](LiteralId item) {
+             return literals_.kind(item) == ir::LiteralKind::kNone || HoldsNone(item);
+           });
+  }
+
+  // MindSpore cannot load a constant sequence with None in it, so a call makes it at each use.
+  absl::StatusOr<std::string> BuildSequence(LiteralId sequence, schema::Graph& graph) {
+    const std::span<const LiteralId> items = *literals_.AsItems(sequence);
+    std::vector<std::string> inputs;
+    for (const LiteralId item : items) {
+      ASSIGN_OR_RETURN(inputs.emplace_back(), UseLiteral(item, NodeId::kNone, graph));
+    }
+    const bool is_tuple = literals_.kind(sequence) == ir::LiteralKind::kTuple;
+    ASSIGN_OR_RETURN(const std::string maker,
+                     WritePrimitive({.name = Name(is_tuple ? "MakeTuple" : "make_list")}));
+    std::string name = Unique(absl::StrCat(graph.name(), ":sequence"));
+    AddNode(name, absl::StrCat(kReferencePrefix, maker), graph)
+        .mutable_inputs()
+        ->Assign(inputs.begin(), inputs.end());
+    return name;
+  }
+
+  static schema::Node& AddNode(std::string_view name, std::string_view op_type,
+                               schema::Graph& graph) {
+    schema::Node& out = *graph.add_nodes();
+    out.set_name(name);
+    out.add_outputs(name);
     out.set_op_type(op_type);
-    return absl::OkStatus();
+    return out;
   }
 
   // The complete type of a call or a parameter, or kAbsent.
@@ -149,13 +182,14 @@ class Encoder {
   }
 
   absl::Status WriteCall(NodeId call, schema::Graph& graph) {
-    ASSIGN_OR_RETURN(const std::string_view callee, Use(program_.node(call).callee, graph));
+    ASSIGN_OR_RETURN(const std::string callee, Use(program_.node(call).callee, graph));
+    std::vector<std::string> inputs;
     for (const NodeId argument : program_.arguments(call)) {
-      RETURN_IF_ERROR(Use(argument, graph).status());
+      ASSIGN_OR_RETURN(inputs.emplace_back(), Use(argument, graph));
     }
-    schema::Node& out = *graph.add_nodes();
-    RETURN_IF_ERROR(StartNode(call, absl::StrCat(kReferencePrefix, callee), out));
-    for (const NodeId argument : program_.arguments(call)) out.add_inputs(names_[Index(argument)]);
+    schema::Node& out = AddNode(names_[Index(call)], absl::StrCat(kReferencePrefix, callee), graph);
+    RETURN_IF_ERROR(Restore(program_.opaque(call), out));
+    out.mutable_inputs()->Assign(inputs.begin(), inputs.end());
     out.set_scope_path(ScopePathOf(program_, program_.node(call).origin));
     const LiteralId type = TypeOf(call);
     if (type == LiteralId::kAbsent) return absl::OkStatus();
@@ -209,7 +243,7 @@ class Encoder {
     }
     for (const NodeId weight : graph.weights) RETURN_IF_ERROR(WriteWeight(weight));
     for (const NodeId call : graph.calls) RETURN_IF_ERROR(WriteCall(call, out));
-    ASSIGN_OR_RETURN(const std::string_view result, Use(graph.output, out));
+    ASSIGN_OR_RETURN(const std::string result, Use(graph.output, out));
     schema::Port& output = *out.add_outputs();
     output.set_name(result);
     const LiteralId type = TypeOf(graph.output);
@@ -221,8 +255,9 @@ class Encoder {
   std::span<const LiteralId> types_;
   schema::Model& file_;
   std::vector<GraphId> graphs_;
-  // By node and by graph. Empty until there is one.
+  // By node, by literal and by graph. Empty until there is one.
   std::vector<std::string> names_;
+  std::vector<std::string> literal_names_;
   std::vector<std::string> graph_names_;
   absl::flat_hash_set<std::string> used_names_;
   int suffix_ = 0;

@@ -118,6 +118,24 @@ def test_settings_as_attributes_read_as_settings_as_arguments(models, tmp_path):
     assert_same(run(tmp_path / "new.mindir"), expected)
 
 
+def test_a_constant_with_none_in_it_loads(models, tmp_path):
+    model = mind_ir_pb2.ModelProto.FromString(models["layers"][1].read_bytes())
+    kinds = mind_ir_pb2.AttributeProto
+    value = model.graph.node.add(output=["folded"], op_type="Constant").attribute.add(type=kinds.TUPLE)
+    value.values.add(type=kinds.LIST).values.add(type=kinds.NONE)
+    inner = value.values.add(type=kinds.TUPLE)
+    inner.values.add(type=kinds.INT64, ints=[3])
+    inner.values.add(type=kinds.TENSORS).tensors.add(dims=[1], data_type=1, raw_data=np.float32(4).tobytes())
+    model.graph.node.add(output=["one"], op_type="Constant").attribute.add(type=kinds.INT64, i=1)
+    model.primitives.add(name="pick", op_type="TupleGetItem")
+    model.graph.node.add(output=["picked"], op_type="REF::pick", input=["folded", "one"])
+    model.graph.output[0].name = "picked"
+    (tmp_path / "folded.mindir").write_bytes(model.SerializeToString())
+    path = copied(tmp_path / "folded.mindir", tmp_path / "copy.mindir", "erase")
+    number, tensor = nn.GraphCell(ms.load(str(path)))(IMAGE)
+    assert (number, tensor.tolist()) == (3, [4.0])
+
+
 @pytest.mark.parametrize("split", [False, True])
 @pytest.mark.parametrize("mode", [None, "AES-GCM", "AES-CBC"])
 def test_split_and_encrypted_exports(models, tmp_path, monkeypatch, mode, split):
