@@ -16,6 +16,8 @@ namespace sporeport::acl {
 bool Calls(const ir::Program& program, ir::NodeId node, std::string_view primitive);
 // Whether it is a call of MakeTuple or of one of the primitives that make a list.
 bool MakesSequence(const ir::Program& program, ir::NodeId node);
+// Whether it is a call of TupleGetItem or of one of its like.
+bool GetsItem(const ir::Program& program, ir::NodeId node);
 
 // Whether the call's callee is a switch_layer. It is an error if the node is no call.
 absl::StatusOr<bool> IsCase(const ir::Program& program, ir::NodeId call);
