@@ -51,3 +51,17 @@ cc_binary(
         "//third_party:gflags",
     ],
 )
+
+cc_binary(
+    name = "compare_mindir",
+    srcs = ["compare_mindir.cc"],
+    visibility = ["//backend/acl/passes:__pkg__"],
+    deps = [
+        "//analysis/evaluate:evaluator",
+        "//analysis/evaluate:literals",
+        "//analysis/evaluate:specializer",
+        "//core:status_macros",
+        "//core/mindir",
+        "//third_party:absl",
+    ],
+)
