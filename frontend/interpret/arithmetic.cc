@@ -345,7 +345,8 @@ Ref Machine::Round(Ref number, Rounding rounding) {
   const Dim dividend = Dim::Of(*values_, static_cast<analysis::Value>(number.bits() >> 32));
   const Dim divisor = Dim::Of(*values_, number.value());
   if (rounding == Rounding::kUp) return FromDim(CeilDiv(dividend, divisor));
-  const bool is_positive = LessEqual(0, dividend).value_or(false) && Less(0, divisor).value_or(false);
+  const bool is_positive =
+      LessEqual(0, dividend).value_or(false) && Less(0, divisor).value_or(false);
   if (rounding == Rounding::kTowardZero && !is_positive) return Ref::SomeInt();
   return FromDim(FloorDiv(dividend, divisor));
 }

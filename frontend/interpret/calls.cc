@@ -72,9 +72,8 @@ Ref CallOneOf(Machine& machine, std::span<const Ref> callees, const Args& args) 
 }  // namespace
 
 Ref State::CallFunction(Function* function, const Args& args) {
-  if (depth >= kMaxCallDepth ||
-      (path.uncertain >= static_cast<int>(kMaxUncertainRecursion) &&
-       function->running >= kMaxUncertainRecursion)) {
+  if (depth >= kMaxCallDepth || (path.uncertain >= static_cast<int>(kMaxUncertainRecursion) &&
+                                 function->running >= kMaxUncertainRecursion)) {
     machine->Lose("the recursion is too deep to follow");
     return machine->CallUnknown(args);
   }
@@ -134,7 +133,8 @@ Ref Machine::Call(Ref callee, const Args& args) {
   if (raising_ || !Spend()) return Ref::Unknown();
   Object* object = callee.object();
   if (object == nullptr) {
-    if (const Object* choices = callee.alternatives()) return CallOneOf(*this, choices->items, args);
+    if (const Object* choices = callee.alternatives())
+      return CallOneOf(*this, choices->items, args);
     if (callee.is_unknown() || callee.is_absent()) return CallUnknown(args);
     return state_->Unsupported(callee, "calls");
   }

@@ -39,8 +39,8 @@ struct Unit {
   Name path;
   Module* module = nullptr;
   Frame* frame = nullptr;
-  std::vector<Storage> storage;        // By symbol.
-  std::vector<uint32_t> literal_of;    // By node: an index into `literals`, or 0.
+  std::vector<Storage> storage;      // By symbol.
+  std::vector<uint32_t> literal_of;  // By node: an index into `literals`, or 0.
   std::vector<Ref> literals = {Ref()};
 };
 

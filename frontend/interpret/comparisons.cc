@@ -158,9 +158,9 @@ Ref State::Negate(Ref condition) {
                    Negate(AsCondition(b)));
   }
   const auto relation = static_cast<Relation>(connective);
-  const Op opposite = relation == Relation::kEqual      ? Op::kNotEq
-                      : relation == Relation::kNotEqual ? Op::kEq
-                                                        : Op::kLt;
+  const Op opposite = relation == Relation::kEqual
+                          ? Op::kNotEq
+                          : relation == Relation::kNotEqual ? Op::kEq : Op::kLt;
   return CompareDims(values, opposite, Dim::Of(values, a), Dim::Of(values, b));
 }
 
@@ -261,7 +261,8 @@ Truth Machine::Test(Ref value) {
       return Truth::kMaybe;
   }
   const Object* object = value.object();
-  if (state_->IsPlain(value) && object->layout >= Layout::kTuple && object->layout <= Layout::kSet) {
+  if (state_->IsPlain(value) && object->layout >= Layout::kTuple &&
+      object->layout <= Layout::kSet) {
     return object->is_vague ? Truth::kMaybe : TruthOf(!object->items.empty());
   }
   Ref answer = state_->CallSpecial(value, PY_NAME("__bool__"));
@@ -279,7 +280,8 @@ Truth Machine::Equal(Ref a, Ref b) {
 Ref Machine::Compare(Op op, Ref left, Ref right) {
   if (raising_) return Ref::Unknown();
   if (op >= Op::kIs) {
-    const Truth holds = op <= Op::kIsNot ? IsSame(*this, left, right) : Contains(*state_, right, left);
+    const Truth holds =
+        op <= Op::kIsNot ? IsSame(*this, left, right) : Contains(*state_, right, left);
     return Ref::Bool(op == Op::kIs || op == Op::kIn ? holds : Not(holds));
   }
   Ref result;
@@ -291,8 +293,9 @@ Ref Machine::Compare(Op op, Ref left, Ref right) {
       // A class that defines only `__eq__` gets `!=` from it.
       const Class* type = TypeOf(self);
       if (op == Op::kNotEq && type != nullptr &&
-          (Lookup(type, name).is_absent() || (AsFunction(Lookup(type, PY_NAME("__eq__"))) != nullptr &&
-                                              AsFunction(Lookup(type, name)) == nullptr))) {
+          (Lookup(type, name).is_absent() ||
+           (AsFunction(Lookup(type, PY_NAME("__eq__"))) != nullptr &&
+            AsFunction(Lookup(type, name)) == nullptr))) {
         answer = state_->CallSpecial(self, PY_NAME("__eq__"), {other});
         if (!answer.is_absent() && answer != not_implemented()) answer = Unary(Op::kNot, answer);
       } else {

@@ -25,11 +25,13 @@ Flow Evaluator::RunIf(NodeId node) {
   if (raising()) return Flow::kRaise;
   if (truth != Truth::kMaybe) return run(truth == Truth::kTrue ? 1 : 2);
   const bool is_number = condition.tag() == Ref::Tag::kSomeInt;
-  return Branch(is_number ? machine_.Compare(python::Op::kNotEq, condition, Ref::Int(0)) : condition,
-                [&] { return run(1); }, [&] { return run(2); });
+  return Branch(
+      is_number ? machine_.Compare(python::Op::kNotEq, condition, Ref::Int(0)) : condition,
+      [&] { return run(1); }, [&] { return run(2); });
 }
 
 Flow Evaluator::Branch(Ref condition, Body one, Body other) {
+  const NodeId test = current_;
   Fork fork(state_, condition.is_vague() ? condition : Ref::SomeBool());
   const Flow first = one();
   const Ref first_result = result_;
@@ -43,8 +45,10 @@ Flow Evaluator::Branch(Ref condition, Body one, Body other) {
     case Fork::Survivors::kFirst:
       break;
     case Fork::Survivors::kBoth:
+      current_ = test;
+      if (first != second || first == Flow::kReturn) machine_.Lose(kWaysDiffer);
       if (first == second) {
-        state_.Merge(fork.first_end(), fork.floor());
+        if (state_.Merge(fork.first_end(), fork.floor())) machine_.Lose(kWaysDiffer);
         if (first == Flow::kReturn) result_ = state_.Join(first_result, result_, fork.floor());
         return first;
       }
@@ -116,14 +120,13 @@ Flow Evaluator::RunUnknownTimes(Body iteration) {
 Flow Evaluator::EndLoop(Flow flow, size_t first_exit, Nodes otherwise) {
   // The `break` statements in the else block belong to a loop further out.
   std::vector<Exit> breaks;
-  const auto own = std::stable_partition(exits_.begin() + static_cast<ptrdiff_t>(first_exit),
-                                         exits_.end(),
-                                         [](const Exit& exit) { return exit.flow != Flow::kBreak; });
+  const auto own =
+      std::stable_partition(exits_.begin() + static_cast<ptrdiff_t>(first_exit), exits_.end(),
+                            [](const Exit& exit) { return exit.flow != Flow::kBreak; });
   breaks.assign(own, exits_.end());
   exits_.erase(own, exits_.end());
-  flow = flow == Flow::kNormal  ? Suspend(RunBlock(otherwise), {Ref()})
-         : flow == Flow::kBreak ? Flow::kNormal
-                                : flow;
+  flow = flow == Flow::kNormal ? Suspend(RunBlock(otherwise), {Ref()})
+                               : flow == Flow::kBreak ? Flow::kNormal : flow;
   if (breaks.empty()) return flow;
   if (flow == Flow::kBreak) {
     Defer(flow, {}, state_.Mark(), breaks[0].floor);

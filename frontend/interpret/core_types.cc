@@ -190,18 +190,18 @@ void DefineDescriptors(Machine& machine, const Types& types) {
     machine.Define(type, {{"__init__", Wrap}, {"__get__", GetDescriptor}});
   }
   machine.Define(types.function, {{"__get__", GetDescriptor}});
-  machine.Define(types.property, {{"getter", WithAccessor<0>},
-                                  {"setter", WithAccessor<1>},
-                                  {"deleter", WithAccessor<2>}});
+  machine.Define(
+      types.property,
+      {{"getter", WithAccessor<0>}, {"setter", WithAccessor<1>}, {"deleter", WithAccessor<2>}});
   machine.DefineProperty(types.property, "fget", Part<0>);
   machine.DefineProperty(types.property, "fset", Part<1>);
   machine.Define(types.method, {{"__new__", [](Machine& m, const Args& args) -> Ref {
                                    return m.NewMethod(args[1], args[2].Or(Ref::Unknown()));
                                  }}});
   for (Class* type : {types.function, types.native, types.method}) {
-    machine.Define(type, {{"__call__", [](Machine& m, const Args& args) {
-                             return m.Call(args[0], args.Drop(1));
-                           }}});
+    machine.Define(
+        type,
+        {{"__call__", [](Machine& m, const Args& args) { return m.Call(args[0], args.Drop(1)); }}});
   }
 }
 

@@ -29,8 +29,9 @@ Refs ResolveBases(Machine& machine, std::span<const Ref> written) {
     const Ref method = AsClass(base) == nullptr && base.is_object()
                            ? machine.FindAttr(base, PY_NAME("__mro_entries__"))
                            : Ref();
-    const Object* entries =
-        method.is_absent() ? nullptr : AsSequence(machine.Call(method, {machine.NewTuple(written)}));
+    const Object* entries = method.is_absent()
+                                ? nullptr
+                                : AsSequence(machine.Call(method, {machine.NewTuple(written)}));
     if (entries == nullptr) {
       bases.push_back(base);
     } else {

@@ -145,7 +145,8 @@ Ref Machine::Fail(std::string_view operation, const analysis::shapes::ShapeError
   Pending& pending = state_->pending;
   pending.code = analysis::shapes::ErrorCode(error.kind);
   pending.is_gap = false;
-  for (const auto& [role, type] : error.operands) pending.operands.push_back({role, type.ToString()});
+  for (const auto& [role, type] : error.operands)
+    pending.operands.push_back({role, type.ToString()});
   if (state_->path.uncertain == 0 && state_->path.catchers == 0) state_->ReportPending();
   return Ref::Unknown();
 }

@@ -13,7 +13,8 @@ Ref Evaluator::Eval(NodeId node) {
   const python::Node& syntax = tree_[node];
   if (raising()) return Ref::Unknown();
   if (syntax.kind == Kind::kName) return Load(node);
-  if ((--state_.steps_left < 0 || state_.IsStackFull()) && !machine_.Spend(0)) return Ref::Unknown();
+  if ((--state_.steps_left < 0 || state_.IsStackFull()) && !machine_.Spend(0))
+    return Ref::Unknown();
   const Nodes parts = tree_.children(node);
   switch (syntax.kind) {
     case Kind::kAbsent:
@@ -66,7 +67,8 @@ Ref Evaluator::Eval(NodeId node) {
     case Kind::kList:
       return EvalSequence(machine_.types().list, parts);
     case Kind::kSlice:
-      return machine_.New(machine_.types().slice, {{Eval(parts[0]), Eval(parts[1]), Eval(parts[2])}});
+      return machine_.New(machine_.types().slice,
+                          {{Eval(parts[0]), Eval(parts[1]), Eval(parts[2])}});
     case Kind::kSet: {
       const Object* items = EvalSequence(machine_.types().list, parts).object();
       Object* set = machine_.NewSet();
@@ -149,7 +151,10 @@ Ref Evaluator::EvalComparisons(NodeId node, Ref left, Nodes comparisons) {
 Ref Evaluator::EvalConditional(NodeId node) {
   const Truth truth = machine_.Test(Eval(Child(node, 1)));
   if (truth != Truth::kMaybe) return Eval(Child(node, truth == Truth::kTrue ? 0 : 2));
-  return machine_.Either([&] { return Eval(Child(node, 0)); }, [&] { return Eval(Child(node, 2)); });
+  current_ = Child(node, 1);
+  machine_.Lose(kWaysDiffer);
+  return machine_.Either([&] { return Eval(Child(node, 0)); },
+                         [&] { return Eval(Child(node, 2)); });
 }
 
 Ref Evaluator::EvalSequence(Class* type, Nodes elements) {
@@ -176,7 +181,8 @@ void Evaluator::EvalArguments(Nodes nodes, Arguments& arguments) {
     if (syntax.kind == Kind::kStarred) {
       const std::optional<Refs> items = machine_.Items(Eval(Child(node, 0)));
       arguments.is_vague |= !items;
-      if (items) arguments.positional.insert(arguments.positional.end(), items->begin(), items->end());
+      if (items)
+        arguments.positional.insert(arguments.positional.end(), items->begin(), items->end());
     } else if (syntax.kind != Kind::kKeyword) {
       arguments.positional.push_back(Eval(node));
     } else if (!syntax.name.empty()) {
@@ -207,8 +213,9 @@ Ref Evaluator::EvalCall(NodeId node) {
     if (callee.is_absent()) callee = state_.MissingAttribute(owner, tree_[parts[0]].name);
     // A method that is not known may change a container that it is called on.
     const Object* object = owner.object();
-    if (is_unbound || (callee.is_unknown() && object != nullptr && object->layout >= Layout::kList &&
-                       object->layout <= Layout::kSet && object->dict == nullptr)) {
+    if (is_unbound ||
+        (callee.is_unknown() && object != nullptr && object->layout >= Layout::kList &&
+         object->layout <= Layout::kSet && object->dict == nullptr)) {
       arguments.positional.push_back(owner);
     }
   } else {

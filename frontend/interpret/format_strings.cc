@@ -28,7 +28,8 @@ Ref Evaluator::EvalFormatString(NodeId node) {
       fields = fields.subspan(1);
     } else if (quote.empty() && !is_specification) {
       if (python::IsQuote(rest[0])) {
-        quote = rest.substr(0, rest.size() >= 6 && rest[1] == rest[0] && rest[2] == rest[0] ? 3 : 1);
+        quote =
+            rest.substr(0, rest.size() >= 6 && rest[1] == rest[0] && rest[2] == rest[0] ? 3 : 1);
       }
       is_raw |= python::Lower(rest[0]) == 'r';
       has_fields |= python::Lower(rest[0]) == 'f';

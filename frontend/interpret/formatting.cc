@@ -17,10 +17,10 @@ std::string FloatText(double value) {
   if (!std::isfinite(value)) return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
   const bool is_fixed = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e16);
   char buffer[48];
-  std::string text(buffer, std::to_chars(buffer, buffer + sizeof(buffer), value,
-                                         is_fixed ? std::chars_format::fixed
-                                                  : std::chars_format::scientific)
-                               .ptr);
+  std::string text(
+      buffer, std::to_chars(buffer, buffer + sizeof(buffer), value,
+                            is_fixed ? std::chars_format::fixed : std::chars_format::scientific)
+                  .ptr);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
@@ -122,7 +122,8 @@ Ref Apply(Machine& machine, Ref value, Specification spec) {
     body = value.text().substr(0, spec.precision);
     if (spec.align == 0) spec.align = '<';
   } else {
-    const std::optional<std::string> digits = value.is_number() ? Digits(value, spec) : std::nullopt;
+    const std::optional<std::string> digits =
+        value.is_number() ? Digits(value, spec) : std::nullopt;
     if (!digits) return Ref::SomeStr();
     body = *digits;
     if (std::signbit(value.number()) || spec.sign != '-') {

@@ -76,7 +76,8 @@ Step Evaluator::ResumeExpression(Generator* generator) {
     }
     if (passes == Truth::kMaybe && !raising()) return Step::Vague();
     if (passes != Truth::kTrue) continue;
-    if (iterators.size() == clauses.size()) return Step::Item(Eval(Child(generator->expression, 0)));
+    if (iterators.size() == clauses.size())
+      return Step::Item(Eval(Child(generator->expression, 0)));
     const Ref inner = machine_.Iterate(Eval(Child(clauses[iterators.size()], 1)));
     state_.Touch(generator);
     iterators.push_back(inner);
@@ -111,9 +112,9 @@ Flow Evaluator::RunYield(NodeId node) {
   const Ref iterator = is_resumed ? Pop() : machine_.Iterate(Eval(Child(node, 0)));
   auto* inner = static_cast<Generator*>(As(iterator, Layout::kGenerator));
   if (inner == nullptr && !thrown.is_absent()) machine_.Raise(thrown);
-  const Step step = inner == nullptr
-                        ? machine_.Next(iterator)
-                        : state_.Resume(inner, is_resumed ? suspension_->sent : Ref::None(), thrown);
+  const Step step =
+      inner == nullptr ? machine_.Next(iterator)
+                       : state_.Resume(inner, is_resumed ? suspension_->sent : Ref::None(), thrown);
   if (step.is_vague()) suspension_->rest = step.item;
   result_ = step.is_vague() ? Ref::Unknown() : step.item.Or(Ref::None());
   return step.is_item() && !raising() ? Suspend(Flow::kYield, {iterator}) : Flow::kNormal;

@@ -37,7 +37,8 @@ absl::StatusOr<std::unique_ptr<python::File>> ParseFile(const std::string& path)
 void ForgetBindings(Machine& machine, const Unit& unit, NodeId node) {
   const python::Tree& tree = unit.file->tree;
   const python::SymbolId symbol = unit.file->scopes.SymbolOf(node);
-  if (symbol != python::kNoSymbol && (tree.kind(node) != Kind::kName || tree[node].Has(python::kStore))) {
+  if (symbol != python::kNoSymbol &&
+      (tree.kind(node) != Kind::kName || tree[node].Has(python::kStore))) {
     machine.SetField(unit.module, unit.file->scopes.symbols()[symbol].name, Ref::Unknown());
     return;
   }
@@ -121,7 +122,8 @@ Ref Importer::ImportFile(std::string_view name) {
   const size_t dot = name.rfind('.');
   Ref found;
   if (dot == std::string_view::npos) {
-    for (size_t i = 0; i < roots_.size() && found.is_absent(); ++i) found = Load(roots_[i], name, name);
+    for (size_t i = 0; i < roots_.size() && found.is_absent(); ++i)
+      found = Load(roots_[i], name, name);
   } else if (Module* parent = AsModule(ImportFile(name.substr(0, dot)))) {
     // The package may have imported it.
     if (const auto known = files_.find(Name(name)); known != files_.end()) return known->second;
@@ -171,7 +173,8 @@ std::string Importer::Absolute(const Module& importer, std::string_view name) co
     const size_t dot = package.rfind('.');
     package = package.substr(0, dot == std::string_view::npos ? 0 : dot);
   }
-  return absl::StrCat(package, package.empty() || dots == name.size() ? "" : ".", name.substr(dots));
+  return absl::StrCat(package, package.empty() || dots == name.size() ? "" : ".",
+                      name.substr(dots));
 }
 
 Ref Importer::FindLazily(Module* module, Name name) {
@@ -190,7 +193,8 @@ Ref Importer::FindLazily(Module* module, Name name) {
     const std::string inner = absl::StrCat(module->name, ".", name);
     if (fillers_.contains(Name(inner))) return Import(inner);
     const Timeless timeless(state_);
-    const Ref found = fallback.is_absent() ? Ref::Unknown() : machine.Call(fallback, {Ref::Str(name)});
+    const Ref found =
+        fallback.is_absent() ? Ref::Unknown() : machine.Call(fallback, {Ref::Str(name)});
     if (!found.is_unknown()) machine.SetField(module, name, found);
     return found;
   }

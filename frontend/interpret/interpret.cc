@@ -34,14 +34,15 @@ absl::Status BadModel(const Request& request, std::string_view cause) {
 
 absl::StatusOr<Ref> BuildModel(Machine& machine, Module* module, const Request& request) {
   State& state = machine.state();
-  const absl::StatusOr<Unit*> unit = state.importer->ParseExpression(module, "--model", request.model);
+  const absl::StatusOr<Unit*> unit =
+      state.importer->ParseExpression(module, "--model", request.model);
   if (!unit.ok()) return BadModel(request, unit.status().message());
   const python::Tree& tree = (*unit)->file->tree;
   const Ref model = Evaluator(state, **unit, (*unit)->frame, nullptr)
                         .Eval(tree.child(tree.child(tree.root(), 0), 0));
   // What fails in the expression itself is the request's fault, not the program's.
-  if (machine.raising() && state.pending.trace.size() == 1 && state.pending.code == kExceptionCode &&
-      !state.pending.is_gap && !state.pending.is_doubtful) {
+  if (machine.raising() && state.pending.trace.size() == 1 &&
+      state.pending.code == kExceptionCode && !state.pending.is_gap && !state.pending.is_doubtful) {
     const Ref text = machine.Str(state.TakePending().exception);
     return BadModel(request, text.is_str() ? text.text() : "it raises");
   }
@@ -49,7 +50,8 @@ absl::StatusOr<Ref> BuildModel(Machine& machine, Module* module, const Request& 
   if (const Class* type = AsClass(model); type != nullptr && type->is_layer) {
     return BadModel(request, "it is a class; call it to build a model");
   }
-  if (!model.is_unknown() && machine.Lookup(machine.TypeOf(model), PY_NAME("__call__")).is_absent()) {
+  if (!model.is_unknown() &&
+      machine.Lookup(machine.TypeOf(model), PY_NAME("__call__")).is_absent()) {
     return BadModel(request, "it cannot be called");
   }
   state.framework->SetMode(model, request.training);

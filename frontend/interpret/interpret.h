@@ -24,8 +24,8 @@ struct Request {
 };
 
 // Runs the file, builds the model and calls it. Errors of the program are diagnostics. The status
-// is for what stops the analysis: a file that cannot be read or parsed, malformed inputs, or a model
-// expression that does not parse or names nothing.
+// is for what stops the analysis: a file that cannot be read or parsed, malformed inputs, or a
+// model expression that does not parse or names nothing.
 absl::StatusOr<Result> Interpret(const Request& request);
 
 }  // namespace sporeport::interpret

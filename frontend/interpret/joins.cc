@@ -16,7 +16,9 @@ constexpr int kMaxDepth = 6;
 bool IsTable(const Object* object) {
   return object->layout == Layout::kDict || object->layout == Layout::kSet;
 }
-bool IsContainer(const Object* object) { return IsTable(object) || object->layout == Layout::kList; }
+bool IsContainer(const Object* object) {
+  return IsTable(object) || object->layout == Layout::kList;
+}
 
 // Whether the two say the same of a value. It ignores which node computes a tensor.
 bool IsAlike(Ref a, Ref b, int depth = 0) {
@@ -62,11 +64,12 @@ class Joiner {
       return machine_.OneOf({{a, b}});
     }
     const bool are_new = x->serial >= floor_ && y->serial >= floor_;
-    if (x->layout == Layout::kTensor && state_.values.kind(AsTensor(a)->value()) ==
-                                            state_.values.kind(AsTensor(b)->value())) {
+    if (x->layout == Layout::kTensor &&
+        state_.values.kind(AsTensor(a)->value()) == state_.values.kind(AsTensor(b)->value())) {
       // Of a Parameter and a Tensor, the more general.
       if (x->type->DerivesFrom(y->type)) std::swap(x, y);
-    } else if (x->type != y->type || !(x->layout == Layout::kTuple || (IsContainer(x) && are_new))) {
+    } else if (x->type != y->type ||
+               !(x->layout == Layout::kTuple || (IsContainer(x) && are_new))) {
       return machine_.OneOf({{a, b}});
     }
     for (const auto& [first, second, joined] : made_) {
@@ -130,10 +133,9 @@ class Joiner {
   void JoinTensors(Object* tensor, const Refs& other) {
     analysis::ValueTable& values = state_.values;
     Refs& items = tensor->items;
-    const analysis::Value value =
-        analysis::Join(analysis::TensorType::Of(values, items[0].value()),
-                       analysis::TensorType::Of(values, other[0].value()))
-            .ToValue(values, values.kind(items[0].value()));
+    const analysis::Value value = analysis::Join(analysis::TensorType::Of(values, items[0].value()),
+                                                 analysis::TensorType::Of(values, other[0].value()))
+                                      .ToValue(values, values.kind(items[0].value()));
     const int64_t node = items[0].bits() >> 32 << 32;
     items[0] = Ref::FromBits(Ref::Tag::kInt, node | static_cast<uint32_t>(value));
     for (size_t i = 1; i < items.size(); ++i) {
@@ -152,6 +154,26 @@ class Joiner {
 // Whether `joined`, which covers `old`, says no less than it.
 bool IsCovered(Ref old, Ref joined) {
   return IsAlike(old, joined) || (old.is_unknown() && old.alternatives() == nullptr);
+}
+
+// What a call of the function could change in the functions around it: forgets the variables that
+// it assigns, and lists the containers that it reads.
+void ExposeCaptures(Machine& machine, const Function& function, python::NodeId node,
+                    std::vector<Ref>& containers) {
+  const python::File& file = *function.unit->file;
+  for (const python::NodeId child : file.tree.children(node)) {
+    ExposeCaptures(machine, function, child, containers);
+  }
+  if (file.tree.kind(node) != python::Kind::kName) return;
+  const python::Symbol& symbol = file.scopes.symbols()[file.scopes.SymbolOf(node)];
+  Frame* frame = function.closure;
+  while (frame != nullptr && frame->scope != symbol.scope) frame = frame->parent;
+  if (frame == nullptr || frame->names != nullptr) return;
+  const Ref value = frame->items[symbol.slot];
+  if (value.is_object() && IsContainer(value.object())) containers.push_back(value);
+  if (!file.tree[node].Has(python::kStore)) return;
+  machine.Write(frame);
+  frame->items[symbol.slot] = Ref::Unknown();
 }
 
 }  // namespace
@@ -225,6 +247,16 @@ void Machine::Escape(Ref value) {
     } else if (object->layout == Layout::kTuple || IsContainer(object)) {
       work.insert(work.end(), object->items.begin(), object->items.end());
       if (object->layout != Layout::kTuple) MakeVague(object);
+    } else if (const Function* function = AsFunction(object)) {
+      ExposeCaptures(*this, *function, function->node, work);
+    } else if (object->layout == Layout::kMethod) {
+      const Ref receiver = object->items[1];
+      if (receiver.is_object() && IsContainer(receiver.object())) work.push_back(receiver);
+    } else if (object->layout == Layout::kTensor) {
+      // Its type is taken to stay. The storage that holds its known elements may be written.
+      for (const Ref item : object->items) {
+        if (Object* storage = As(item, Layout::kInstance)) MakeVague(storage);
+      }
     } else if (object->layout == Layout::kInstance && object->type->is_layer) {
       // Code that is given a layer may replace the layers in it. It is taken to keep the settings
       // of one that has none, as an initializer does.

@@ -62,9 +62,7 @@ bool State::Merge(Checkpoint checkpoint, uint32_t floor, bool widen) {
 }
 
 Fork::Fork(State& state, Ref condition)
-    : state_(state),
-      condition_(condition),
-      condition_count_(state.conditions.recorded().size()) {
+    : state_(state), condition_(condition), condition_count_(state.conditions.recorded().size()) {
   state_.Hold();
   start_ = state_.Mark();
   ++state_.path.uncertain;

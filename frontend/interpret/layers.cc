@@ -16,18 +16,29 @@ std::string Dotted(std::string_view owner, std::string_view name) {
   return absl::StrCat(owner, owner.empty() || name.empty() ? "" : ".", name);
 }
 
+// The tensors, and the storages that they share with their views.
+Refs WithStorages(const Tensors& tensors) {
+  Refs objects(tensors.begin(), tensors.end());
+  for (const Tensor* tensor : tensors) {
+    for (const Ref item : tensor->items) {
+      if (As(item, Layout::kInstance) != nullptr) objects.push_back(item);
+    }
+  }
+  return objects;
+}
+
 // Copies the result of a call. Objects from `first_serial` on were made by the call.
 class ResultCopier {
  public:
-  ResultCopier(Machine& machine, uint32_t first_serial, const Tensors& from, const Tensors& to)
+  ResultCopier(Machine& machine, uint32_t first_serial, const Refs& from, const Refs& to)
       : machine_(machine), first_serial_(first_serial) {
-    for (size_t i = 0; i < from.size(); ++i) copies_.emplace_back(from[i], to[i]);
+    for (size_t i = 0; i < from.size(); ++i) copies_.emplace_back(from[i].object(), to[i].object());
   }
 
   // False if the result holds what another call with the same key would not give.
   bool ok() const { return ok_; }
 
-  Ref Copy(Ref value) {
+  Ref Copy(Ref value, bool is_storage = false) {
     Object* object = value.object();
     ok_ &= value.alternatives() == nullptr;
     if (object == nullptr || !ok_) return value;
@@ -36,7 +47,7 @@ class ResultCopier {
     }
     const bool is_old = object->serial < first_serial_;
     if (is_old && object->layout != Layout::kTuple) {
-      ok_ = object->layout == Layout::kInstance ? !object->type->is_layer
+      ok_ = object->layout == Layout::kInstance ? !object->type->is_layer && !is_storage
                                                 : object->layout > Layout::kMethod;
       return value;
     }
@@ -46,15 +57,18 @@ class ResultCopier {
     if (!ok_) return value;
     Object* copy = machine_.Clone(object);
     copies_.emplace_back(object, copy);
-    // What a tensor holds is the framework's, and is never changed in place.
-    if (copy->layout != Layout::kTensor) CopyItems(copy);
+    CopyItems(copy);
     if (copy->dict != nullptr) CopyItems(copy->dict);
     return copy;
   }
 
  private:
   void CopyItems(Object* object) {
-    for (Ref& item : object->items) item = Copy(item);
+    const bool is_tensor = object->layout == Layout::kTensor;
+    for (Ref& item : object->items) {
+      // A tensor's tuple of elements never changes.
+      if (!is_tensor || As(item, Layout::kTuple) == nullptr) item = Copy(item, is_tensor);
+    }
   }
 
   Machine& machine_;
@@ -126,7 +140,7 @@ void Layers::AddMultiplyAdds(analysis::Dim count) {
   total = total + count;
 }
 
-uint32_t Layers::ContextOf(Object* layer, const Args& args, const Tensors& inputs) {
+uint32_t Layers::ContextOf(Object* layer, const Args& args, const Refs& inputs) {
   analysis::FunctionId& function = functions_[layer->type];
   if (function == analysis::FunctionId::kNone) function = contexts_.AddFunction(layer->type->name);
   absl::InlinedVector<Value, 8> key = {StructureOf(state_, layer)};
@@ -135,7 +149,7 @@ uint32_t Layers::ContextOf(Object* layer, const Args& args, const Tensors& input
     key.push_back(state_.values.Symbol(name));
     key.push_back(StructureOf(state_, value));
   }
-  // Code can ask whether two inputs are one tensor.
+  // Code can ask whether two inputs are one tensor, and a result can be a view of either.
   for (size_t i = 1; i < inputs.size(); ++i) {
     key.push_back(state_.values.Int(std::ranges::find(inputs, inputs[i]) - inputs.begin()));
   }
@@ -159,8 +173,9 @@ Ref Layers::Call(Object* layer, const Args& args, absl::FunctionRef<Ref()> forwa
   if (keeps_table_) records_[index].inputs = ValuesIn(args.positional);
   // Comparing all inputs with each other must stay cheap.
   constexpr size_t kMaxInputs = 256;
+  const Refs given = WithStorages(inputs);
   const uint32_t context =
-      state_.is_caching && inputs.size() <= kMaxInputs ? ContextOf(layer, args, inputs) : 0;
+      state_.is_caching && given.size() <= kMaxInputs ? ContextOf(layer, args, given) : 0;
   records_[index].context = context;
   if (answers_.size() <= context) answers_.resize(2 * context + 1);
 
@@ -168,7 +183,7 @@ Ref Layers::Call(Object* layer, const Args& args, absl::FunctionRef<Ref()> forwa
   ir::GraphId graph = ir::GraphId::kNone;
   if (const Answer& answer = answers_[context]; answer.watch_epoch == state_.watch_epoch) {
     ++hits_;
-    result = ResultCopier(machine, answer.first_serial, answer.inputs, inputs).Copy(answer.result);
+    result = ResultCopier(machine, answer.first_serial, answer.inputs, given).Copy(answer.result);
     graph = answer.graph;
     if (answer.may_raise) state_.MayRaise();
     records_[index].original = answer.record;
@@ -211,18 +226,19 @@ Ref Layers::Evaluate(uint32_t record, const Tensors& inputs, absl::FunctionRef<R
   state_.call_serial = outer_serial;
   // The conditions of an uncertain path are dropped later, and a hit would not bring them back.
   const bool keeps_conditions =
-      state_.path.uncertain == 0 ||
-      (condition_count == 0 && state_.conditions.recorded().empty());
+      state_.path.uncertain == 0 || (condition_count == 0 && state_.conditions.recorded().empty());
   const uint32_t context = records_[record].context;
   if (context == 0 || !is_pure || !keeps_conditions || machine.raising() ||
       error_count != state_.error_count) {
     return result;
   }
-  ResultCopier copier(machine, first_serial, inputs, inputs);
+  const Refs given = WithStorages(inputs);
+  ResultCopier copier(machine, first_serial, given, given);
   const Ref copy = copier.Copy(result);
   if (copier.ok()) {
-    answers_[context] = {watch_epoch,  record, first_serial, graph, possible_raises != state_.possible_raises,
-                         copy, inputs};
+    answers_[context] = {
+        watch_epoch, record, first_serial, graph, possible_raises != state_.possible_raises,
+        copy,        given};
   }
   return result;
 }
@@ -243,7 +259,8 @@ analysis::Dim Layers::CountParameters(Object* layer) {
     for (const Framework::Member& member : state_.framework->Members(owner)) {
       if (!seen.insert(member.object).second) continue;
       if (member.role == Role::kLayer) work.push_back(member.object);
-      if (const Tensor* weight = AsTensor(member.object); weight && member.role == Role::kParameter) {
+      if (const Tensor* weight = AsTensor(member.object);
+          weight && member.role == Role::kParameter) {
         count = count + analysis::TensorType::Of(state_.values, weight->value()).element_count();
       }
     }
@@ -258,9 +275,16 @@ void Layers::AddRows(uint32_t index, const std::string& caller, uint32_t depth, 
   const std::string path = Dotted(caller, record.name.text());
   const auto inputs = state_.values.parts(record.inputs);
   const auto outputs = state_.values.parts(record.outputs);
-  rows.push_back({path, record.layer->type->name, depth, {inputs.begin(), inputs.end()},
-                  {outputs.begin(), outputs.end()}, CountParameters(record.layer),
-                  record.multiply_adds, record.context, is_hit, is_inside_hit});
+  rows.push_back({path,
+                  record.layer->type->name,
+                  depth,
+                  {inputs.begin(), inputs.end()},
+                  {outputs.begin(), outputs.end()},
+                  CountParameters(record.layer),
+                  record.multiply_adds,
+                  record.context,
+                  is_hit,
+                  is_inside_hit});
   const uint32_t evaluated = is_hit ? record.original : index;
   // Hits inside hits can stand for more calls than any table should hold.
   constexpr size_t kMaxRows = 1 << 20;

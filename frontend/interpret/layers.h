@@ -9,8 +9,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "analysis/cache_stats.h"
 #include "analysis/context.h"
-#include "frontend/interpret/recorder.h"
 #include "analysis/result.h"
+#include "frontend/interpret/recorder.h"
 #include "frontend/interpret/state.h"
 
 namespace sporeport::interpret {
@@ -18,9 +18,9 @@ namespace sporeport::interpret {
 using analysis::LayerCall;
 
 // A value that is equal for two values if no code that only reads can tell them apart. Layers,
-// tensors and containers count by what they hold, and the rest by identity. With `keep`, the objects
-// remember theirs until one of them is written; those inside a layer always do.
-analysis::Value StructureOf(State& state, Ref value, bool keep = false);
+// tensors and containers count by what they hold, and the rest by identity. A layer and what is in
+// it remember theirs until one of them is written.
+analysis::Value StructureOf(State& state, Ref value);
 
 // The calls of layers: their names, their table, and the context cache that answers repeats.
 class Layers {
@@ -33,7 +33,9 @@ class Layers {
   void AddMultiplyAdds(analysis::Dim count);
 
   // Null outside all layers.
-  Object* current() const { return active_.empty() ? nullptr : records_[active_.back().record].layer; }
+  Object* current() const {
+    return active_.empty() ? nullptr : records_[active_.back().record].layer;
+  }
   // The code that called it.
   const Evaluator* caller() const { return active_.empty() ? nullptr : active_.back().caller; }
   std::string CurrentPath() const;
@@ -74,11 +76,11 @@ class Layers {
     uint32_t first_serial = 0;
     ir::GraphId graph = ir::GraphId::kNone;
     bool may_raise = false;
-    Ref result;  // A copy that the program never sees.
-    Tensors inputs;
+    Ref result;   // A copy that the program never sees.
+    Refs inputs;  // The tensors and their storages.
   };
 
-  uint32_t ContextOf(Object* layer, const Args& args, const Tensors& inputs);
+  uint32_t ContextOf(Object* layer, const Args& args, const Refs& inputs);
   Ref Evaluate(uint32_t record, const Tensors& inputs, absl::FunctionRef<Ref()> forward,
                ir::GraphId& graph);
   analysis::Value ValuesIn(std::span<const Ref> values);

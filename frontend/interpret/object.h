@@ -23,15 +23,15 @@ enum class Layout : uint8_t {
   kInstance,  // Whatever the natives of its class keep there.
   kTuple,
   kList,
-  kDict,      // key, value, key, value... in order of insertion
-  kSet,       // As kDict, with None for values.
-  kBoxed,     // An instance of a subclass of int, float or str: the plain value.
-  kRange,     // start, stop, step
-  kSlice,     // start, stop, step
-  kTensor,    // See Tensor. NumPy's arrays too.
-  kIterator,  // See Iterator.
-  kMethod,    // function, receiver
-  kProperty,  // getter, setter, deleter; each may be None
+  kDict,          // key, value, key, value... in order of insertion
+  kSet,           // As kDict, with None for values.
+  kBoxed,         // An instance of a subclass of int, float or str: the plain value.
+  kRange,         // start, stop, step
+  kSlice,         // start, stop, step
+  kTensor,        // See Tensor. NumPy's arrays too.
+  kIterator,      // See Iterator.
+  kMethod,        // function, receiver
+  kProperty,      // getter, setter, deleter; each may be None
   kStaticMethod,  // function
   kClassMethod,   // function
   kSuper,         // class, receiver
@@ -62,7 +62,8 @@ struct Object {
   Refs items;
   Layout layout = Layout::kInstance;
   // A vague tuple or list has an unknown length and no `items`. A vague dict or set may have more
-  // entries, and may lack those whose value is unknown. Other vague objects are in an unknown state.
+  // entries, and may lack those whose value is unknown. Other vague objects are in an unknown
+  // state.
   bool is_vague = false;
 
   // The machine's own.

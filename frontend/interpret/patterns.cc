@@ -15,15 +15,17 @@ Truth Both(Truth a, Truth b) { return a == Truth::kTrue || b == Truth::kFalse ? 
 }  // namespace
 
 Flow Evaluator::RunCases(Ref subject, Nodes cases) {
-  const auto run = [&](NodeId one) { return Suspend(RunBlock(tree_.group(one, 2)), {Ref::Int(one)}); };
+  const auto run = [&](NodeId one) {
+    return Suspend(RunBlock(tree_.group(one, 2)), {Ref::Int(one)});
+  };
   if (is_resuming_) return run(Pop().integer());
   for (; !cases.empty(); cases = cases.subspan(1)) {
     Truth matches = Match(Child(cases[0], 0), subject);
     const auto guard = [&] { return Ref::Bool(machine_.Test(Eval(Child(cases[0], 1)))); };
     if (matches != Truth::kFalse && Child(cases[0], 1) != kNoNode) {
-      matches = machine_.Test(matches == Truth::kTrue
-                                  ? guard()
-                                  : machine_.Either(guard, [] { return Ref::Bool(false); }));
+      matches = machine_.Test(matches == Truth::kTrue ? guard() : machine_.Either(guard, [] {
+        return Ref::Bool(false);
+      }));
     }
     if (raising()) break;
     if (matches == Truth::kTrue) return run(cases[0]);
@@ -71,21 +73,23 @@ Truth Evaluator::Match(NodeId pattern, Ref subject) {
 }
 
 Truth Evaluator::MatchSequence(NodeId pattern, Ref subject) {
-  if (AsSequence(subject) == nullptr && As(subject, Layout::kRange) == nullptr) return Truth::kFalse;
+  if (AsSequence(subject) == nullptr && As(subject, Layout::kRange) == nullptr)
+    return Truth::kFalse;
   const std::optional<Refs> items = machine_.Items(subject);
   if (!items) return BindUnknown(pattern);
   const Nodes parts = tree_.children(pattern);
-  const size_t star = std::ranges::find(parts, Kind::kMatchStar,
-                                        [&](NodeId part) { return tree_.kind(part); }) -
-                      parts.begin();
+  const size_t star =
+      std::ranges::find(parts, Kind::kMatchStar, [&](NodeId part) { return tree_.kind(part); }) -
+      parts.begin();
   if (star == parts.size() ? items->size() != star : items->size() + 1 < parts.size()) {
     return Truth::kFalse;
   }
   const size_t extra = items->size() + 1 - parts.size();
   Truth all = Truth::kTrue;
   for (size_t i = 0; i < parts.size() && all != Truth::kFalse; ++i) {
-    all = Both(all, Match(parts[i], i == star ? machine_.NewList(std::span(*items).subspan(i, extra))
-                                              : (*items)[i < star ? i : i + extra - 1]));
+    all =
+        Both(all, Match(parts[i], i == star ? machine_.NewList(std::span(*items).subspan(i, extra))
+                                            : (*items)[i < star ? i : i + extra - 1]));
   }
   return all;
 }

@@ -20,8 +20,8 @@ ir::NodeId NodeIn(const Tensor* tensor) {
 
 // Which node computes a tensor is no part of the program's state, so this is not a write.
 void Place(Tensor* tensor, ir::NodeId node, Value value) {
-  tensor->items[0] =
-      Ref::FromBits(Ref::Tag::kInt, static_cast<int64_t>(node) << 32 | static_cast<uint32_t>(value));
+  tensor->items[0] = Ref::FromBits(Ref::Tag::kInt,
+                                   static_cast<int64_t>(node) << 32 | static_cast<uint32_t>(value));
 }
 
 void Collect(State& state, Ref value, Tensors& tensors, std::vector<Value>* outputs, int depth) {
@@ -92,7 +92,8 @@ void Recorder::Reclaim(std::span<Tensor* const> inputs, std::span<const ir::Node
   }
 }
 
-void Recorder::CallOperator(Name op, std::span<const Ref> inputs, std::span<Tensor* const> outputs) {
+void Recorder::CallOperator(Name op, std::span<const Ref> inputs,
+                            std::span<Tensor* const> outputs) {
   if (!is_recording()) return;
   absl::InlinedVector<ir::NodeId, 8> arguments;
   for (const Ref input : inputs) {
@@ -108,15 +109,15 @@ void Recorder::Distribute(ir::NodeId call, std::span<Tensor* const> outputs) {
     const auto& outside = open_.back().outside;
     if (IsLocal(outputs[i]) ||
         (outside.size() < kMaxItems && outputs[i]->serial < state_.call_serial &&
-         std::ranges::count(outside, outputs[i], [](const auto& pair) { return pair.first; }) > 0)) {
+         std::ranges::count(outside, outputs[i], [](const auto& pair) { return pair.first; }) >
+             0)) {
       continue;
     }
     const Value value = outputs[i]->value();
     const ir::NodeId node =
-        outputs.size() == 1
-            ? call
-            : AddCall(program_.PrimitiveConstant(PY_NAME("TupleGetItem")),
-                      {{call, NodeOf(Ref::Int(static_cast<int64_t>(i)))}}, value);
+        outputs.size() == 1 ? call
+                            : AddCall(program_.PrimitiveConstant(PY_NAME("TupleGetItem")),
+                                      {{call, NodeOf(Ref::Int(static_cast<int64_t>(i)))}}, value);
     Place(outputs[i], node, value);
   }
 }

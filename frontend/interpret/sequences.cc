@@ -54,8 +54,8 @@ std::optional<int64_t> Place(Machine& machine, Ref index, int64_t length) {
   }
   const int64_t place = index.integer() < 0 ? index.integer() + length : index.integer();
   if (place >= 0 && place < length) return place;
-  machine.Raise(machine.types().index_error, absl::StrCat("index ", index.integer(),
-                                                          " is out of range for ", length, " items"));
+  machine.Raise(machine.types().index_error,
+                absl::StrCat("index ", index.integer(), " is out of range for ", length, " items"));
   return std::nullopt;
 }
 
@@ -100,7 +100,8 @@ Ref AnyItem(Machine& machine, const Refs items, size_t stride) {
   constexpr size_t kMaxJoined = 64;
   if (items.empty() || items.size() > kMaxJoined) return Ref::Unknown();
   Ref joined;
-  for (size_t i = stride - 1; i < items.size(); i += stride) joined = machine.Join(joined, items[i]);
+  for (size_t i = stride - 1; i < items.size(); i += stride)
+    joined = machine.Join(joined, items[i]);
   return joined;
 }
 
@@ -182,7 +183,8 @@ Step NextByIndex(Machine& machine, Refs& state) {
 // CPython's order for a set of small integers is ascending.
 Object* SetInOrder(Machine& machine, const Object* set) {
   Object* keys = machine.NewList();
-  for (size_t entry = 0; entry < set->entry_count(); ++entry) keys->items.push_back(set->key(entry));
+  for (size_t entry = 0; entry < set->entry_count(); ++entry)
+    keys->items.push_back(set->key(entry));
   machine.Spend(std::ssize(keys->items));
   if (std::ranges::all_of(keys->items, &Ref::is_int)) {
     std::ranges::sort(keys->items, {}, &Ref::integer);
@@ -262,7 +264,8 @@ void State::PlainSetItem(Ref container, Ref index, Ref value) {
     return;
   }
   if (list->is_vague || index.is_unknown()) return machine->MakeVague(list);
-  if (const Object* slice = As(index, Layout::kSlice)) return SetSlice(*machine, list, slice, value);
+  if (const Object* slice = As(index, Layout::kSlice))
+    return SetSlice(*machine, list, slice, value);
   const auto place = Place(*machine, index, std::ssize(list->items));
   if (raising()) return;
   if (value.is_absent()) {

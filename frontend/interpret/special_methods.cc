@@ -44,9 +44,9 @@ const OperatorNames& NamesOf(Op op) {
     const auto special = [](std::string_view prefix, std::string_view stem) {
       return Name(absl::StrCat("__", prefix, stem, "__"));
     };
-    constexpr std::string_view kStems[] = {"add", "sub",    "mul",    "matmul", "truediv",
+    constexpr std::string_view kStems[] = {"add",      "sub", "mul", "matmul", "truediv",
                                            "floordiv", "mod", "pow", "lshift", "rshift",
-                                           "or",  "xor",    "and"};
+                                           "or",       "xor", "and"};
     auto op_index = static_cast<size_t>(Op::kAdd);
     for (const std::string_view stem : kStems) {
       table[op_index++] = {special("", stem), special("r", stem), special("i", stem)};

@@ -65,6 +65,7 @@ struct Path {
   uint32_t oldest_write = UINT32_MAX;
 };
 
+inline constexpr std::string_view kWaysDiffer = "it is not known which way is taken";
 inline constexpr size_t kMaxLength = 1 << 20;  // Of a sequence or a string that we build.
 
 struct State {
@@ -106,7 +107,8 @@ struct State {
   Checkpoint Mark();
   void Restore(Checkpoint checkpoint);
   // Makes the heap cover the checkpoint too. Containers from `floor` on were made on one of the two
-  // ways. With `widen`, what differs becomes unknown. True if the checkpoint did not cover the heap.
+  // ways. With `widen`, what differs becomes unknown. True if the checkpoint did not cover the
+  // heap.
   bool Merge(Checkpoint checkpoint, uint32_t floor, bool widen = false);
   // joins.cc
   Ref Join(Ref a, Ref b, uint32_t floor);
@@ -252,7 +254,8 @@ class Fork {
 
   // Between the ways: puts the heap back.
   void Switch();
-  // After them: drops a way that raised, unless both did. If both are left, the heap is the second's.
+  // After them: drops a way that raised, unless both did. If both are left, the heap is the
+  // second's.
   Survivors Settle();
 
   Checkpoint first_end() const { return first_end_; }

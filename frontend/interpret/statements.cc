@@ -68,7 +68,8 @@ Flow Evaluator::Run(NodeId node) {
         if (annotations == nullptr) {
           machine_.DictSet(frame_->names, key, annotations = machine_.NewDict());
         }
-        machine_.DictSet(annotations, Ref::Str(tree_[parts[0]].name), Ref::Str(tree_.text(parts[1])));
+        machine_.DictSet(annotations, Ref::Str(tree_[parts[0]].name),
+                         Ref::Str(tree_.text(parts[1])));
       }
       return parts[2] == kNoNode ? Flow::kNormal : RunAssignment(node, parts.first(1), parts[2]);
     case Kind::kAugAssign:
@@ -325,8 +326,10 @@ Flow Evaluator::RunWith(Nodes items, Nodes body) {
   const Ref swallows =
       machine_.CallMethod(manager, PY_NAME("__exit__"), {type, error.exception, Ref::None()});
   // A generator's manager raises the same exception again, and its first place is the one to show.
-  if (raising() && state_.pending.exception == error.exception) state_.TakePending();
-  else if (raising() || machine_.Test(swallows) == Truth::kTrue) return Done();
+  if (raising() && state_.pending.exception == error.exception)
+    state_.TakePending();
+  else if (raising() || machine_.Test(swallows) == Truth::kTrue)
+    return Done();
   state_.Throw(error);
   return Flow::kRaise;
 }

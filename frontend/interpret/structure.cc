@@ -1,5 +1,5 @@
-// What the context cache knows of the heap. A call can read its arguments, which are in its key, and
-// globals, closures and classes, which are watched: a write to one of those ends all answers.
+// What the context cache knows of the heap. A call can read its arguments, which are in its key,
+// and globals, closures and classes, which are watched: a write to one of those ends all answers.
 
 #include "frontend/interpret/layers.h"
 #include "frontend/interpret/state.h"
@@ -20,22 +20,22 @@ Value Identity(State& state, Object* object) {
   return state.values.Make(ValueKind::kSymbol, 1, object->serial);
 }
 
-}  // namespace
-
-Value StructureOf(State& state, Ref value, bool keep) {
+// With `keep`, an object remembers its structure. `is_storage` is for an object that a tensor
+// holds.
+Value Describe(State& state, Ref value, bool keep, bool is_storage = false) {
   analysis::ValueTable& values = state.values;
   Object* object = value.is_unknown() ? value.alternatives() : value.object();
   if (object == nullptr) {
     return values.Make(ValueKind::kUnknown, static_cast<uint8_t>(value.tag()), value.bits());
   }
   if (value.is_unknown()) {
-    return values.Make(ValueKind::kUnknown, 0, 0, {{StructureOf(state, object, keep)}});
+    return values.Make(ValueKind::kUnknown, 0, 0, {{Describe(state, object, keep)}});
   }
   if (object->key_epoch == state.key_epoch) {
     // It has none while it is being worked out, so this is a cycle.
     return object->structure == Value::kNothing ? Identity(state, object) : object->structure;
   }
-  if (CountsByIdentity(object) || object->watch_epoch == State::kClassDict ||
+  if ((!is_storage && CountsByIdentity(object)) || object->watch_epoch == State::kClassDict ||
       !state.machine->Spend(1 + static_cast<int64_t>(object->items.size() / 4))) {
     return Identity(state, object);
   }
@@ -48,14 +48,20 @@ Value StructureOf(State& state, Ref value, bool keep) {
     parts.push_back(tensor->value());
     items = items.subspan(1);
   }
-  for (const Ref item : items) parts.push_back(StructureOf(state, item, keep));
+  for (const Ref item : items) {
+    parts.push_back(Describe(state, item, keep, object->layout == Layout::kTensor));
+  }
   const bool has_dict = object->dict != nullptr;
-  if (has_dict) parts.push_back(StructureOf(state, object->dict, keep));
+  if (has_dict) parts.push_back(Describe(state, object->dict, keep));
   const auto traits = static_cast<uint8_t>((object->is_vague ? 1 : 0) | (has_dict ? 2 : 0));
   object->structure = values.Make(ValueKind::kObject, traits, object->type->serial, parts);
   if (!keep) object->key_epoch = 0;
   return object->structure;
 }
+
+}  // namespace
+
+Value StructureOf(State& state, Ref value) { return Describe(state, value, /*keep=*/false); }
 
 void State::WatchDeeply(Object* first) {
   std::vector<Object*> work = {first};
@@ -63,7 +69,8 @@ void State::WatchDeeply(Object* first) {
     Object* object = work.back();
     work.pop_back();
     // Reading from one of these is what starts a watch on it.
-    if (object == nullptr || object->watch_epoch >= watch_epoch || object->layout >= Layout::kClass) {
+    if (object == nullptr || object->watch_epoch >= watch_epoch ||
+        object->layout >= Layout::kClass) {
       continue;
     }
     object->watch_epoch = watch_epoch;

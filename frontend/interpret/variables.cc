@@ -15,7 +15,8 @@ using python::Kind;
 // start with a capital and end in "Error" or "Warning".
 constexpr std::string_view kBuiltinNames =
     " abs aiter all anext any ascii bin breakpoint bytearray callable chr compile complex copyright"
-    " credits delattr dir divmod enumerate eval exec exit filter format getattr globals hasattr hash"
+    " credits delattr dir divmod enumerate eval exec exit filter format getattr globals hasattr "
+    "hash"
     " help hex id input isinstance issubclass iter len license locals map max memoryview min next"
     " oct open ord pow print quit repr reversed round setattr sorted sum vars zip ExceptionGroup"
     " BaseExceptionGroup StopAsyncIteration ";
@@ -23,6 +24,12 @@ constexpr std::string_view kBuiltinNames =
 bool IsBuiltinName(std::string_view name) {
   return name.starts_with("__") || name.ends_with("Error") || name.ends_with("Warning") ||
          kBuiltinNames.find(absl::StrCat(" ", name, " ")) != std::string_view::npos;
+}
+
+bool Mentions(const python::Tree& tree, python::NodeId node, Name name) {
+  if (tree.kind(node) == Kind::kName) return tree[node].name == name;
+  return std::ranges::any_of(tree.children(node),
+                             [&](python::NodeId child) { return Mentions(tree, child, name); });
 }
 
 }  // namespace
@@ -145,20 +152,20 @@ void Evaluator::Assign(NodeId target, Ref value) {
 
 void Evaluator::Unpack(NodeId target, Ref value) {
   const Nodes parts = tree_.children(target);
-  const size_t star = std::ranges::find(parts, Kind::kStarred,
-                                        [&](NodeId part) { return tree_.kind(part); }) -
-                      parts.begin();
+  const size_t star =
+      std::ranges::find(parts, Kind::kStarred, [&](NodeId part) { return tree_.kind(part); }) -
+      parts.begin();
   const bool has_star = star < parts.size();
   current_ = target;
   const std::optional<Refs> items = machine_.Items(value);
   if (!items) {
     state_.MayRaise();
     // The shape of a tensor of unknown rank holds integers.
-    const bool is_shape = As(value, Layout::kTuple) != nullptr && value.object()->type->name == "Size";
+    const bool is_shape =
+        As(value, Layout::kTuple) != nullptr && value.object()->type->name == "Size";
     for (size_t i = 0; i < parts.size(); ++i) {
-      Assign(parts[i], i == star  ? machine_.NewVague(machine_.types().list)
-                       : is_shape ? Ref::SomeInt()
-                                  : Ref::Unknown());
+      Assign(parts[i], i == star ? machine_.NewVague(machine_.types().list)
+                                 : is_shape ? Ref::SomeInt() : Ref::Unknown());
     }
     return;
   }
@@ -221,11 +228,19 @@ Object* Machine::CurrentLocals() {
       DictSet(locals, Ref::Str(symbol.name), value);
     }
   }
+  // A method that calls `super` has its class as a variable.
+  Ref type;
+  Ref receiver;
+  if (running->ImplicitSuper(type, receiver) &&
+      Mentions(running->unit().file->tree, scopes.scopes()[frame->scope].node, PY_NAME("super"))) {
+    DictSet(locals, Ref::Str("__class__"), type);
+  }
   return locals;
 }
 
 Ref Machine::Evaluate(std::string_view expression) {
-  const auto unit = state_->importer->ParseExpression(AsModule(CurrentModule()), "<eval>", expression);
+  const auto unit =
+      state_->importer->ParseExpression(AsModule(CurrentModule()), "<eval>", expression);
   if (!unit.ok() || !Spend(1000)) return Lose("the text is not an expression");
   const python::Tree& tree = (*unit)->file->tree;
   // The caller's variables hide the globals.

@@ -24,14 +24,16 @@ Request RequestFor(std::string_view file, std::string model, std::string inputs 
 
 std::vector<std::string> Outputs(const Result& result) {
   std::vector<std::string> texts;
-  for (const analysis::Value output : result.outputs) texts.push_back(result.values->ToString(output));
+  for (const analysis::Value output : result.outputs)
+    texts.push_back(result.values->ToString(output));
   return texts;
 }
 
 std::vector<std::string> Rows(const Result& result) {
   std::vector<std::string> rows;
-  for (const LayerCall& row : result.layers) {
-    rows.push_back(absl::StrCat(row.path, " ", row.type, " ", row.parameters, " ", row.multiply_adds));
+  for (const analysis::LayerCall& row : result.layers) {
+    rows.push_back(
+        absl::StrCat(row.path, " ", row.type, " ", row.parameters, " ", row.multiply_adds));
     for (const analysis::Value output : row.outputs) {
       absl::StrAppend(&rows.back(), " ", result.values->ToString(output));
     }
@@ -83,6 +85,12 @@ TEST(CacheTest, EachCallerGetsItsOwnResult) {
   EXPECT_THAT(Outputs(result), ElementsAre("float32[4]"));
 }
 
+TEST(CacheTest, AViewInAResultIsOfItsOwnCallersTensor) {
+  const Result result = Analyze(RequestFor("cache.py", "WritesToViews()"));
+  EXPECT_EQ(result.cache.hits, 1);
+  EXPECT_THAT(Outputs(result), ElementsAre("float32[1,2]", "float32[3,4]", "float32[?,?]"));
+}
+
 TEST(CacheTest, TellsOneTensorFromTwoEqualOnes) {
   EXPECT_THAT(Outputs(Analyze(RequestFor("cache.py", "Aliases()"))),
               ElementsAre("float32[2,4]", "float32[4,4]"));
@@ -103,10 +111,11 @@ TEST(ErrorTest, SaysWhereAndGoesOn) {
 }
 
 TEST(ErrorTest, ReportsWhatFailsOnEveryWay) {
-  const std::pair<const char*, std::string_view> cases[] = {{"asserts", kAssertionCode},
-                                                            {"unpacks", kUnpackCode},
-                                                            {"raises", kExceptionCode},
-                                                            {"fails_on_both_ways", "element-count"}};
+  const std::pair<const char*, std::string_view> cases[] = {
+      {"asserts", kAssertionCode},
+      {"unpacks", kUnpackCode},
+      {"raises", kExceptionCode},
+      {"fails_on_both_ways", "element-count"}};
   for (const auto& [model, code] : cases) {
     const Result result = Analyze(RequestFor("errors.py", model));
     ASSERT_EQ(result.diagnostics.size(), 1) << model;
@@ -124,11 +133,18 @@ TEST(ErrorTest, ReportsNothingElse) {
   }
 }
 
+TEST(ErrorTest, SaysWhereKnowledgeWasLost) {
+  const Result result = Analyze(RequestFor("errors.py", "joins"));
+  ASSERT_EQ(result.losses.size(), 1);
+  EXPECT_THAT(result.losses[0].span.line, HasSubstr("if x.sum() > 0"));
+}
+
 TEST(ErrorTest, ChecksOfSymbolsBecomeConditions) {
   const auto conditions = [](const char* model) {
     const Result result = Analyze(RequestFor("errors.py", model, "float32[N,C]"));
     std::vector<std::string> texts;
-    for (const auto& condition : result.conditions.conditions) texts.push_back(condition.ToString());
+    for (const auto& condition : result.conditions.conditions)
+      texts.push_back(condition.ToString());
     return texts;
   };
   EXPECT_THAT(conditions("asserts"), testing::UnorderedElementsAre("C % 8 == 0", "N >= 2"));

@@ -41,6 +41,15 @@ same((Both().order(), Both.make(), Both().plain(1)), (["Left", "Right", "Base"],
 same((Base.registry, isinstance(Both(), (int, Right)), issubclass(Left, Right)), (("left", None, None), True, False))
 
 
+class Keeps(Base):
+    def __init__(self, size):
+        super().__init__()
+        self.names = sorted(locals())
+
+
+same(Keeps(1).names, ["__class__", "self", "size"])
+
+
 class Doubling:
     def __set_name__(self, owner, name):
         self.name = "_" + name

@@ -9,7 +9,7 @@ def naturals():
 
 
 same(next(n for n in naturals() if n * n > 50), 8)
-same(list((i, j) for i in range(3) for j in range(i)), [(1, 0), (2, 0), (2, 1)])  # noqa: C400
+same(list((i, j) for i in range(3) for j in range(i)), [(1, 0), (2, 0), (2, 1)])
 
 
 def flatten(tree):

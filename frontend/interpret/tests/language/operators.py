@@ -7,7 +7,7 @@ same((1 < 2 < 3, 1 < 3 < 2, 1 == 1.0, (1, 2) < (1, 3), [1] == (1,)), (True, Fals
 same((0 or "a", 1 and [], None is None, "b" in "abc", 3 not in [1, 2]), ("a", [], True, True, True))
 raises(ZeroDivisionError, lambda: 1 // 0)
 raises(TypeError, lambda: None + 1)
-raises(TypeError, lambda: (1,) + [2])  # noqa: RUF005
+raises(TypeError, lambda: (1,) + [2])
 
 items = [0, 1, 2, 3, 4, 5]
 same((items[-1], items[1:4], items[::-2], items[10:], items[-100:2]), (5, [1, 2, 3], [5, 3, 1], [], [0, 1]))
@@ -36,4 +36,4 @@ same((first, middle, x, y), (1, [2, 3], "a", "b"))
 
 name, width = "n", 6
 same(f"{name}{{}} {3.14159:.2f} {name!r:>{width}} {width=} {12345:,}\t{7:03d}", "n{} 3.14    'n' width=6 12,345\t007")
-same("%s-%03d-%.1f%% %r" % ("a", 7, 2.25, "b"), "a-007-2.2% 'b'")  # noqa: UP031
+same("%s-%03d-%.1f%% %r" % ("a", 7, 2.25, "b"), "a-007-2.2% 'b'")

@@ -10,7 +10,7 @@ class Block(nn.Module):
     def __init__(self, width=4):
         super().__init__()
         self.first = nn.Linear(4, width)
-        self.norm = nn.LayerNorm(width)
+        self.norm = nn.BatchNorm1d(width)
         self.second = nn.Linear(width, 4)
 
     def forward(self, x):
@@ -84,6 +84,25 @@ class Aliases(nn.Module):
 
     def forward(self, x):
         return self.compares(x, x), self.compares(x, x + 1)
+
+
+class Sizes(nn.Module):
+    def forward(self, x):
+        return torch.tensor([1, 2]), x[:1]
+
+
+class WritesToViews(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.sizes = Sizes()
+
+    def forward(self, x):
+        first, second = torch.tensor([3, 4]), torch.tensor([3, 4])
+        made, _ = self.sizes(first)
+        made_again, view = self.sizes(second)
+        made.add_(1)
+        view.add_(1)
+        return [torch.ones(sizes.tolist()) for sizes in (made_again, first, second)]
 
 
 def own_state():

@@ -75,6 +75,23 @@ vague(len(given))
 same(withheld, [1])
 
 
+def lends_a_closure():
+    count, seen, unread = 1, [], []
+
+    def callback():
+        nonlocal count
+        count += 1
+        seen.append(count)
+
+    anything(callback)
+    vague(count)
+    vague(len(seen))
+    same(unread, [])
+
+
+lends_a_closure()
+
+
 class Flag:
     is_set = False
 
