@@ -54,7 +54,8 @@ Constant FoldNumbers(Op op, double x, double y, bool is_whole) {
     default:
       return {};
   }
-  if (!(std::abs(x) < kMaxFolded && std::abs(y) < kMaxFolded && std::abs(result) < kMaxFolded)) return {};
+  if (!(std::abs(x) < kMaxFolded && std::abs(y) < kMaxFolded && std::abs(result) < kMaxFolded))
+    return {};
   return is_whole ? Constant(static_cast<int64_t>(result)) : Constant(result);
 }
 

@@ -228,7 +228,10 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
 
   std::string variable = "t";
   while (names_.IsTaken(Name(variable))) variable += '_';
-  const std::string source = CodeOf(base).AsArgument();
+  // A view of `w.data` is one of `w`, whose writes the gradient ignores.
+  const NodeId owner = flow::WithoutDetach(tree_, base);
+  const bool is_of_data = owner != base && (kinds_.SeemsTensor(ValueOf(owner)) || tree_[owner].name == "weight" || tree_[owner].name == "bias");
+  const std::string source = CodeOf(is_of_data ? owner : base).AsArgument();
   rewritten_.insert_or_assign(base, Code{variable});
   const bool is_detached = flow::WithoutDetach(tree_, node) != node;
   const std::string selection = is_detached ? variable
@@ -239,7 +242,7 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
   Record(node, Finding::Outcome::kCompat, "view", "ms_compat.shared",
          "An in-place write is seen through this view.");
   return {absl::StrCat(Compat("shared"), "(", source, ", lambda ", variable, ": ", selection,
-                       is_detached ? ", detached=True)" : ")")};
+                       is_detached || is_of_data ? ", detached=True)" : ")")};
 }
 
 }  // namespace sporeport::rewrite

@@ -6,6 +6,7 @@ filegroup(
         "cases/*.cases",
         "harness/*.py",
     ]) + ["//frontend/rules:ms_compat"],
+    visibility = ["//frontend/interpret/torch:__pkg__"],
 )
 
 python_test(

@@ -66,7 +66,11 @@ def convolve(
         )
     if widths[::2] != widths[1::2]:
         batch, widths = ops.pad(batch, widths), (0,) * (2 * rank)
-    operator = (ops.conv1d, ops.conv2d, ops.conv3d)[rank - 1]
+    if rank == 1:
+        # The operator's own bias has no gradient where the output has a length of 1.
+        output = ops.conv1d(batch, weight, None, stride, "pad", widths[::-2], dilation, int(groups))
+        return batched_like(_with_bias(output, bias), input)
+    operator = ops.conv2d if rank == 2 else ops.conv3d
     return batched_like(operator(batch, weight, bias, stride, "pad", widths[::-2], dilation, int(groups)), input)
 
 
