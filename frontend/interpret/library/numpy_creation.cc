@@ -142,6 +142,7 @@ struct Sampler {
   DType dtype = kDefault;
 };
 constexpr Sampler kSamplers[] = {
+    {"integers", 2, DType::kInt64},
     {"beta", 2},
     {"binomial", 2, DType::kInt64},
     {"normal", 2},
@@ -169,7 +170,9 @@ Ref Sample(Machine& m, const Args& args) {
       !std::ranges::all_of(args.keywords, is_plain, &Keyword::value)) {
     return Ref::Unknown();
   }
-  return sampler.dtype == kDefault ? Ref::SomeFloat() : Ref::SomeInt();
+  if (sampler.dtype == kDefault) return Ref::SomeFloat();
+  m.Lose("the number is random");
+  return Ref::SomeInt();
 }
 
 // A number stands for a range of that length.
@@ -179,7 +182,8 @@ TensorType Population(Machine& m, Ref value) {
 }
 
 Ref Choose(Machine& m, const Args& args) {
-  const std::optional<DType> dtype = Population(m, args.Get(0, "a")).dtype;
+  const auto [dtype, is_ranked, shape] = Population(m, args.Get(0, "a"));
+  if (shape.size() != 1) return Ref::Unknown();
   const Ref size = args.Get(1, "size");
   return NewArrayOrScalar(
       m, {.type = size.is_given() ? TypeWith(m, dtype, size) : TensorType(dtype, {})});
@@ -187,6 +191,10 @@ Ref Choose(Machine& m, const Args& args) {
 
 void FillRandom(Machine& m, Object* module) {
   DefineRows(m, module, kSamplers, Sample);
+  // No state is modelled, so the module itself serves as any generator.
+  for (const std::string_view name : {"RandomState", "default_rng"}) {
+    m.Define(module, name, m.NewMethod(m.NewNative(name, FirstArgument), module));
+  }
   m.Define(
       module,
       {{"choice", Choose},

@@ -173,13 +173,27 @@ Ref Distinct(Machine& m, Check&, const Array& array, const Args& args) {
   return NewArray(m, {.type = {array.type.dtype, {Dim()}}});
 }
 
+template <bool kIsFlat>
+Ref NonZero(Machine& m, Check&, const Array& array, const Args&) {
+  Dim count;
+  if (array.contents && std::ranges::none_of(*array.contents, &Ref::is_vague)) {
+    count = std::ranges::count_if(*array.contents, [](Ref number) { return number.number() != 0; });
+  } else {
+    m.Lose("the length of the result depends on data");
+  }
+  const Dim rank = array.type.ranked ? Dim(array.type.rank()) : Dim();
+  return NewArray(m, {.type = {DType::kInt64, kIsFlat ? Shape{count} : Shape{count, rank}}});
+}
+
 constexpr ArrayFunction kFunctions[] = {
     {"T", Transpose, Home::kMethod},
+    {"argwhere", NonZero<false>},
     {"atleast_1d", AtLeast<1>},
     {"atleast_2d", AtLeast<2>},
     {"broadcast_to", BroadcastTo},
     {"diag", Diagonal},
     {"expand_dims", ExpandDims},
+    {"flatnonzero", NonZero<true>},
     {"flatten", Flatten<true>, Home::kMethod},
     {"flip", Rearrange<0>},
     {"fliplr", Rearrange<0>},
