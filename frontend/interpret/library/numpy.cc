@@ -59,7 +59,7 @@ Ref ToList(Machine& m, shapes::Check&, const Array& array, const Args&) {
   return level[0];
 }
 
-template <Class* Types::*kType>
+template <Class* Types::* kType>
 Ref Convert(Machine& m, shapes::Check& check, const Array& array, const Args& args) {
   return m.Call(m.types().*kType, {Item(m, check, array, args)});
 }
@@ -127,10 +127,9 @@ void DefineScalars(Machine& m, const Numpy& numpy) {
   for (int i = 0; i <= static_cast<int>(DType::kComplex128); ++i) {
     const auto dtype = static_cast<DType>(i);
     const std::string_view name = DTypeName(dtype);
-    Class* type = IsInteger(dtype)
-                      ? m.NewClass(name, {integer, m.types().integer})
-                      : IsFloating(dtype) ? m.NewClass(name, {floating, m.types().floating})
-                                          : m.NewClass(name, {numpy.scalar});
+    Class* type = IsInteger(dtype)    ? m.NewClass(name, {integer, m.types().integer})
+                  : IsFloating(dtype) ? m.NewClass(name, {floating, m.types().floating})
+                                      : m.NewClass(name, {numpy.scalar});
     type->data = i + 1;
     m.Define(numpy.module, name, type);
   }
@@ -159,6 +158,8 @@ Ref Limits(Machine& m, DType dtype) {
   };
   return NewInstance(m, m.NewClass("finfo"),
                      {{PY_NAME("eps"), scalar(Range::epsilon())},
+                      {PY_NAME("bits"), Ref::Int(8 * sizeof(Number))},
+                      {PY_NAME("resolution"), Ref::SomeFloat()},
                       {PY_NAME("tiny"), scalar(Range::min())},
                       {PY_NAME("min"), scalar(Range::lowest())},
                       {PY_NAME("max"), scalar(Range::max())}});
