@@ -39,7 +39,8 @@ bool Compare(analysis::ValueTable& values, Value stored, Value inferred, Tally& 
                       values.parts(inferred).size() == items.size();
     bool agrees = true;
     for (size_t i = 0; i < items.size(); ++i) {
-      agrees &= Compare(values, items[i], fits ? values.parts(inferred)[i] : Value::kNothing, tally);
+      agrees &=
+          Compare(values, items[i], fits ? values.parts(inferred)[i] : Value::kNothing, tally);
     }
     return agrees;
   }

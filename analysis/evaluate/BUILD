@@ -74,3 +74,42 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "check_file",
+    srcs = ["check_file.cc"],
+    hdrs = ["check_file.h"],
+    deps = [
+        ":evaluator",
+        ":literals",
+        ":specializer",
+        "//analysis:notation",
+        "//analysis:result",
+        "//core:status_macros",
+        "//core/mindir",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "test_program",
+    testonly = True,
+    hdrs = ["test_program.h"],
+    deps = [
+        ":evaluator",
+        "//analysis:notation",
+        "//core:graph",
+    ],
+)
+
+cc_test(
+    name = "evaluator_test",
+    size = "small",
+    srcs = ["evaluator_test.cc"],
+    deps = [
+        ":evaluator",
+        ":specializer",
+        ":test_program",
+        "//third_party:gtest",
+    ],
+)

@@ -12,8 +12,7 @@ Value Generalize(ValueTable& values, Value a, Value b) {
   constexpr KindSet kTensors = KindsOf(ValueKind::kTensor, ValueKind::kReference);
   const ValueKind kind = values.kind(a);
   if (values.IsOnly(a, kTensors) && values.IsOnly(b, kTensors)) {
-    const Value tensor =
-        Join(TensorType::Of(values, a), TensorType::Of(values, b)).ToValue(values);
+    const Value tensor = Join(TensorType::Of(values, a), TensorType::Of(values, b)).ToValue(values);
     return kind == ValueKind::kReference && values.kind(b) == kind ? values.Reference(tensor)
                                                                    : tensor;
   }

@@ -21,8 +21,8 @@ TensorType Combine(Call& c, int first, int end) {
     if (!c.Has(place)) continue;
     const TensorType operand = c.Tensor(place);
     if (ScalarDType(c.values, c[place])) {
-      operands.push_back(shapes::Element::Number(
-          operand.dtype == DType::kFloat32 ? DType::kFloat64 : operand.dtype));
+      operands.push_back(shapes::Element::Number(operand.dtype == DType::kFloat32 ? DType::kFloat64
+                                                                                  : operand.dtype));
     } else {
       result = operands.empty() ? operand : shapes::Broadcast(c.check, result, operand);
       operands.emplace_back(TensorType(operand.dtype, {1}));
@@ -71,7 +71,8 @@ Value Loss(Call& c, Operand reduction) {
 
 constexpr RuleEntry kRules[] = {
     {"Abs Neg Sign Square Floor Ceil Round Rint Trunc Frac Conj Invert BitwiseNot Identity Clone "
-     "TensorMove Contiguous StopGradient ZerosLike OnesLike NanToNum ReLU ReLU6 GeLU GeluExt "
+     "Copy Detach TensorMove Contiguous StopGradient ZerosLike OnesLike NanToNum ReLU ReLU6 GeLU "
+     "GeluExt "
      "FastGeLU SiLU HSwish HSigmoid HShrink SoftShrink Elu EluExt CeLU SeLU SeLUExt Mish MishExt "
      "Softplus SoftplusExt Softsign LeakyReLUExt Hardtanh Threshold Inv Tril TrilExt Triu "
      "TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMul TensorScatterDiv "
@@ -85,11 +86,14 @@ constexpr RuleEntry kRules[] = {
     {"LogicalNot IsNan IsInf IsFinite IsNegInf", [](Call& c) { return Like(c, DType::kBool); }},
     {"Real Imag ComplexAbs Angle",
      [](Call& c) { return Like(c, shapes::AsReal(c.Tensor(0).dtype)); }},
-    {"Cast", [](Call& c) { return Like(c, c.DTypeOr(1, std::nullopt)); }},
+    {"Cast ToDtype", [](Call& c) { return Like(c, c.DTypeOr(1, std::nullopt)); }},
     {"TypeAs", [](Call& c) { return Like(c, c.Tensor(1).dtype); }},
     {"ZerosLikeExt OnesLikeExt", [](Call& c) { return Like(c, c.DTypeOr(1, c.Tensor(0).dtype)); }},
     {"FullLike", [](Call& c) { return Like(c, c.DTypeOr(2, c.Tensor(0).dtype)); }},
-    {"Dropout LogSigmoid", [](Call& c) { return c.Results({c.Tensor(0), c.Tensor(0)}); }},
+    {"Dropout LogSigmoid",
+     [](Call& c) {
+       return c.Results({c.Tensor(0), c.Tensor(0)});
+     }},
 
     {"Add AddExt AddScalar Sub SubExt SubScalar Mul Muls RealDiv FloorDiv FloorDivScalar FloorMod "
      "Mod TruncateDiv TruncateMod DivNoNan MulNoNan Pow PowTensorScalar PowScalarTensor Maximum "
@@ -100,15 +104,13 @@ constexpr RuleEntry kRules[] = {
     {"Div Divs Atan2 Atan2Ext Xlogy XLogYScalarOther XLogYScalarSelf Xdivy Hypot LogAddExp",
      [](Call& c) { return Floating(c, Combine(c, 0, 2)); }},
     {"DivMod DivMods",
-     [](Call& c) {
-       return c.Has(2) ? c.Result(Combine(c, 0, 2)) : Floating(c, Combine(c, 0, 2));
-     }},
+     [](Call& c) { return c.Has(2) ? c.Result(Combine(c, 0, 2)) : Floating(c, Combine(c, 0, 2)); }},
     {"Equal NotEqual Less LessEqual Greater GreaterEqual EqScalar NeScalar LessScalar "
      "LessEqualScalar GreaterScalar GreaterEqualScalar LogicalAnd LogicalOr LogicalXor IsClose",
      [](Call& c) { return c.Result(Combine(c, 0, 2).WithDType(DType::kBool)); }},
     {"ClampScalar ClampTensor Lerp LerpScalar Addcmul Addcdiv AddcmulExt AddcdivExt",
      [](Call& c) { return c.Result(Combine(c, 0, 3)); }},
-    {"Select", Select},
+    {"Select SelectV2", Select},
     {"MaskedFill MaskedFillScalar",
      [](Call& c) { return c.Result(Combine(c, 0, 2).WithDType(c.Tensor(0).dtype)); }},
     {"AddN", [](Call& c) { return c.Result(c.Tensors(0).front()); }},
@@ -127,14 +129,31 @@ constexpr RuleEntry kRules[] = {
      [](Call& c) { return c[0]; }},
 
     {"Zeros Ones", [](Call& c) { return Create(c, c.DTypeOr(1, DType::kFloat32)); }},
+    {"NewZeros NewOnes",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(2, c.Tensor(0).dtype), c.Sizes(1)});
+     }},
+    {"NewFull",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(3, c.Tensor(0).dtype), c.Sizes(1)});
+     }},
     {"FillV2", [](Call& c) { return Create(c, c.Tensor(1).dtype); }},
     {"FillScalar FillTensor", [](Call& c) { return Create(c, c.DTypeOr(2, c.Tensor(1).dtype)); }},
     {"StandardNormal UniformReal", [](Call& c) { return Create(c, DType::kFloat32); }},
-    {"Eye", [](Call& c) { return c.Result({c.DTypeOr(2, std::nullopt), {c.Size(0), c.Size(1)}}); }},
+    {"Eye",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(2, std::nullopt), {c.Size(0), c.Size(1)}});
+     }},
     {"Range", [](Call& c) { return Range(c, Combine(c, 0, 3).dtype); }},
     {"Arange", [](Call& c) { return Range(c, c.DTypeOr(3, Combine(c, 0, 3).dtype)); }},
-    {"LinSpace", [](Call& c) { return c.Result({c.Tensor(0).dtype, {c.Size(2)}}); }},
-    {"LinSpaceExt", [](Call& c) { return c.Result({c.DTypeOr(3, DType::kFloat32), {c.Size(2)}}); }},
+    {"LinSpace",
+     [](Call& c) {
+       return c.Result({c.Tensor(0).dtype, {c.Size(2)}});
+     }},
+    {"LinSpaceExt",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(3, DType::kFloat32), {c.Size(2)}});
+     }},
 };
 
 }  // namespace

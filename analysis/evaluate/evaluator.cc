@@ -157,8 +157,8 @@ class Evaluator {
     const GraphId graph = GraphOf(values_, closure);
     std::vector<Value> arguments(values_.parts(closure).begin(), values_.parts(closure).end());
     arguments.insert(arguments.end(), trailing.begin(), trailing.end());
-    const auto context =
-        contexts_.context(ContextOf(values_, closure)).NewContext(FunctionId{Index(graph)}, arguments);
+    const auto context = contexts_.context(ContextOf(values_, closure))
+                             .NewContext(FunctionId{Index(graph)}, arguments);
     if (!context || arguments.size() != program_.graph(graph).parameters.size() ||
         frames_.size() >= kMaxCallDepth || evaluation_.steps > options_.max_steps) {
       return {values_.Unknown()};
@@ -262,9 +262,10 @@ class Evaluator {
       // Nothing is the result of a recursive call that has not returned yet.
       if (std::ranges::find(arguments, Value::kNothing) == arguments.end()) {
         const ir::Primitive* primitive = program_.CalledPrimitive(call);
-        result = primitive != nullptr ? CallPrimitive(call, primitive->name, arguments, summary)
-                                      : CallValue(call, ValueOf(program_.node(call).callee, context),
-                                                  arguments, summary);
+        result =
+            primitive != nullptr
+                ? CallPrimitive(call, primitive->name, arguments, summary)
+                : CallValue(call, ValueOf(program_.node(call).callee, context), arguments, summary);
       }
       known[call] = result;
     }

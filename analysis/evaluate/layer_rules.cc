@@ -61,7 +61,8 @@ Value Convolve(Call& c, int64_t rank, bool transposed) {
   window.dilation = Spatial(c, rank == 2 ? "dilation" : "dilations", rank);
   if (transposed) window.output_padding = Spatial(c, "output_padding", rank);
   const auto convolve = transposed ? shapes::TransposedConvolution : shapes::Convolution;
-  return c.Result(convolve(c.check, c.Tensor(0), c.Tensor(1), nullptr, window, c.IntOr("group", 1)));
+  return c.Result(
+      convolve(c.check, c.Tensor(0), c.Tensor(1), nullptr, window, c.IntOr("group", 1)));
 }
 
 Value ConvolveMint(Call& c, int64_t rank, bool transposed) {
@@ -148,9 +149,9 @@ TensorType WithLastSizes(Call& c, Dims sizes) {
   return result;
 }
 
-Value AdaptiveMaxPool(Call& c) {
+Value AdaptiveMaxPool(Call& c, DType indices) {
   const TensorType result = WithLastSizes(c, c.Sizes(1));
-  return c.Results({result, result.WithDType(DType::kInt64)});
+  return c.Results({result, result.WithDType(indices)});
 }
 
 Value Upsample(Call& c) {
@@ -242,8 +243,8 @@ Value Lstm(Call& c) {
   c.check.HasShape({"input", input}, {{input[0], input[1], c.Size("input_size")}},
                    shapes::ErrorKind::kChannels);
   const int64_t projection = c.IntOr("proj_size", 0);
-  const Dim features = (projection > 0 ? projection : c.Size("hidden_size")) *
-                       (c.Flag("bidirectional") ? 2 : 1);
+  const Dim features =
+      (projection > 0 ? projection : c.Size("hidden_size")) * (c.Flag("bidirectional") ? 2 : 1);
   const TensorType workspace(input.dtype, {1, 1});
   return c.Results({{input.dtype, {input[0], input[1], features}},
                     c.Tensor(1),
@@ -260,8 +261,21 @@ Value ImageToColumns(Call& c) {
   if (window.kernel.empty() || c.Sizes("pads").size() > 2) return c.GiveUp();
   const TensorType input = c.check.WithRank({"input", c.Tensor(0)}, 4);
   const TensorType columns = c.check.WithRank({"input", shapes::Unfold(c.check, input, window)}, 3);
-  return c.Result(
-      {input.dtype, {input[0], input[1], window.kernel.front() * window.kernel.back(), columns[2]}});
+  return c.Result({input.dtype,
+                   {input[0], input[1], window.kernel.front() * window.kernel.back(), columns[2]}});
+}
+
+Value Unfold(Call& c) {
+  Window window = MintWindow(c, 2, 4, 3);
+  window.kernel = c.Sizes(1);
+  window.dilation = c.Sizes(2);
+  return c.Result(shapes::Unfold(c.check, c.Tensor(0), window));
+}
+
+// It has one statistic, where LayerNorm has two.
+Value RmsNorm(Call& c) {
+  const TensorType scale = c.Ranked(1);
+  return c.values.Tuple(c.values.parts(LayerNorm(c, -scale.rank(), scale)).first(2));
 }
 
 constexpr RuleEntry kRules[] = {
@@ -274,6 +288,7 @@ constexpr RuleEntry kRules[] = {
     {"Conv3DExt", [](Call& c) { return ConvolveMint(c, 3, false); }},
     {"ConvTranspose2D", [](Call& c) { return ConvolveMint(c, 2, true); }},
     {"Im2Col", ImageToColumns},
+    {"Im2ColExt", Unfold},
 
     {"MaxPool", [](Call& c) { return ClassicPool(c, 2); }},
     {"MaxPool3D AvgPool3D", [](Call& c) { return ClassicPool(c, 3); }},
@@ -290,7 +305,9 @@ constexpr RuleEntry kRules[] = {
      }},
     {"AdaptiveAvgPool2D AdaptiveAvgPool3D",
      [](Call& c) { return c.Result(WithLastSizes(c, c.Sizes("output_size"))); }},
-    {"AdaptiveMaxPool2D AdaptiveMaxPool3D", AdaptiveMaxPool},
+    {"AdaptiveMaxPool1D AdaptiveMaxPool2D",
+     [](Call& c) { return AdaptiveMaxPool(c, DType::kInt64); }},
+    {"AdaptiveMaxPool3D", [](Call& c) { return AdaptiveMaxPool(c, DType::kInt32); }},
     {"AdaptiveAvgPool1D AdaptiveAvgPool2DExt AdaptiveAvgPool3DExt ResizeNearestNeighbor "
      "ResizeNearestNeighborV2 ResizeBilinearV2 ResizeBicubic ResizeLinear1D",
      [](Call& c) { return c.Result(WithLastSizes(c, c.Sizes(1))); }},
@@ -315,12 +332,15 @@ constexpr RuleEntry kRules[] = {
     {"PReLU", [](Call& c) { return c.Result(shapes::PRelu(c.check, c.Tensor(0), c.Tensor(1))); }},
     {"BatchNorm", BatchNorm},
     {"BatchNormExt",
-     [](Call& c) { return c.Results({c.Tensor(0), CheckBatchNorm(c), CheckBatchNorm(c)}); }},
+     [](Call& c) {
+       return c.Results({c.Tensor(0), CheckBatchNorm(c), CheckBatchNorm(c)});
+     }},
     {"LayerNorm LayerNormV3", [](Call& c) { return LayerNorm(c, c.Int(3), c.Tensor(1)); }},
     {"LayerNormExt",
      [](Call& c) {
        return LayerNorm(c, -std::ssize(c.Sizes(1)), {std::nullopt, c.Sizes(1)});
      }},
+    {"RmsNorm", RmsNorm},
     {"GroupNorm", GroupNorm},
     {"LRN", [](Call& c) { return c.Result(c.Tensor(0)); }},
     {"LSTM", Lstm},

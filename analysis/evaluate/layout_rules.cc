@@ -146,8 +146,31 @@ Value RepeatAlong(Call& c, Dim count, int axis) {
       c.check, c.Tensor(0), count, c.Has(axis) ? std::optional(c.Int(axis)) : std::nullopt));
 }
 
+// The code 1 asks for the order "xy", which swaps the first two axes.
+Value Meshgrid(Call& c) {
+  const std::vector<TensorType> vectors = c.Tensors(0);
+  TensorType grid(vectors.front().dtype, {});
+  for (const TensorType& vector : vectors) grid.shape.push_back(vector.element_count());
+  if (grid.rank() > 1 && c.IsMode(1, "xy", 1)) std::swap(grid.shape[0], grid.shape[1]);
+  return c.Results(std::vector(vectors.size(), grid));
+}
+
+Value SumSegments(Call& c) {
+  TensorType result = c.Ranked(0);
+  const int64_t merged = c.Ranked(1).rank();
+  if (merged > result.rank()) return c.GiveUp();
+  result.shape.erase(result.shape.begin(), result.shape.begin() + merged);
+  result.shape.insert(result.shape.begin(), c.Size(2));
+  return c.Result(result);
+}
+
 constexpr RuleEntry kRules[] = {
     {"Reshape View", Reshape},
+    {"ViewAs",
+     [](Call& c) { return c.Result(shapes::Reshape(c.check, c.Tensor(0), c.Ranked(1).shape)); }},
+    {"TExt", [](Call& c) { return c.Result(shapes::ReverseAxes(c.Tensor(0))); }},
+    {"Meshgrid", Meshgrid},
+    {"UnsortedSegmentSum", SumSegments},
     {"Flatten", Flatten},
     {"FlattenExt",
      [](Call& c) { return c.Result(shapes::Flatten(c.check, c.Tensor(0), c.Int(1), c.Int(2))); }},
@@ -158,10 +181,11 @@ constexpr RuleEntry kRules[] = {
      [](Call& c) { return c.Result(shapes::Permute(c.check, c.Tensor(0), c.Ints(1))); }},
     {"TransposeExt TransposeExtView",
      [](Call& c) { return c.Result(shapes::SwapAxes(c.check, c.Tensor(0), c.Int(1), c.Int(2))); }},
-    {"BroadcastTo BroadcastToView", BroadcastTo},
+    {"BroadcastTo BroadcastToView DynamicBroadcastTo", BroadcastTo},
     {"ExpandAs",
      [](Call& c) { return c.Result(shapes::Expand(c.check, c.Tensor(0), c.Ranked(1).shape)); }},
-    {"Tile Repeat", [](Call& c) { return c.Result(shapes::Tile(c.check, c.Tensor(0), c.Sizes(1))); }},
+    {"Tile Repeat",
+     [](Call& c) { return c.Result(shapes::Tile(c.check, c.Tensor(0), c.Sizes(1))); }},
     {"RepeatInterleaveInt", [](Call& c) { return RepeatAlong(c, c.Size(1), 2); }},
     {"RepeatInterleaveTensor", [](Call& c) { return RepeatAlong(c, Dim(), 2); }},
     {"Diagonal DiagonalView",
@@ -170,7 +194,8 @@ constexpr RuleEntry kRules[] = {
      }},
 
     {"Concat", [](Call& c) { return c.Result(shapes::Concat(c.check, c.Tensors(0), c.Int(1))); }},
-    {"Stack", [](Call& c) { return c.Result(shapes::Stack(c.check, c.Tensors(0), c.Int("axis"))); }},
+    {"Stack",
+     [](Call& c) { return c.Result(shapes::Stack(c.check, c.Tensors(0), c.Int("axis"))); }},
     {"StackExt", [](Call& c) { return c.Result(shapes::Stack(c.check, c.Tensors(0), c.Int(1))); }},
     {"Split", SplitEqually},
     {"SplitTensor SplitTensorView",
@@ -207,8 +232,14 @@ constexpr RuleEntry kRules[] = {
     {"ScatterNd",
      [](Call& c) { return c.Result(shapes::Create(c.check, c.Tensor(1).dtype, c.Sizes(2))); }},
     {"OneHot OneHotExt", OneHot},
-    {"MaskedSelect", [](Call& c) { return c.Result({c.Tensor(0).dtype, Shape(1)}); }},
-    {"NonZero", [](Call& c) { return c.Result({DType::kInt64, {Dim(), c.Ranked(0).rank()}}); }},
+    {"MaskedSelect",
+     [](Call& c) {
+       return c.Result({c.Tensor(0).dtype, Shape(1)});
+     }},
+    {"NonZero",
+     [](Call& c) {
+       return c.Result({DType::kInt64, {Dim(), c.Ranked(0).rank()}});
+     }},
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ namespace sporeport::analysis {
 
 // Where an operand is: a place among the arguments, or the name of an attribute.
 struct Operand {
-  Operand(int place) : place(place) {}                     // NOLINT: reads as the place.
+  Operand(int place) : place(place) {}                      // NOLINT: reads as the place.
   Operand(const char* attribute) : attribute(attribute) {}  // NOLINT: reads as the name.
 
   int place = 0;

@@ -42,8 +42,8 @@ Value Dense(Call& c) {
   return c.Result(shapes::Linear(c.check, c.Tensor(0), c.Tensor(1), c.Has(2) ? &bias : nullptr));
 }
 
-Value AddMatMul(Call& c, int64_t rank) {
-  return c.Result(shapes::AddMatMul(c.check, c.Tensor(0), c.Tensor(1), c.Tensor(2), rank, rank));
+Value AddMatMul(Call& c, int64_t left, int64_t right) {
+  return c.Result(shapes::AddMatMul(c.check, c.Tensor(0), c.Tensor(1), c.Tensor(2), left, right));
 }
 
 Value Einsum(Call& c) {
@@ -58,15 +58,28 @@ constexpr RuleEntry kRules[] = {
     {"SumExt ProdExt",
      [](Call& c) { return ReduceTo(c, c.DTypeOr(3, shapes::Accumulated(c.Tensor(0).dtype))); }},
     {"MeanExt", [](Call& c) { return ReduceTo(c, c.DTypeOr(3, c.Tensor(0).dtype)); }},
-    {"Max Min", [](Call& c) { return c.Result({c.Tensor(0).dtype, {}}); }},
+    {"Any",
+     [](Call& c) {
+       return c.Result({DType::kBool, {}});
+     }},
+    {"AnyExt", [](Call& c) { return ReduceTo(c, DType::kBool); }},
+    {"ArgSort", [](Call& c) { return c.Result(Along(c, 1).WithDType(DType::kInt64)); }},
+    {"Max Min",
+     [](Call& c) {
+       return c.Result({c.Tensor(0).dtype, {}});
+     }},
     {"ArgMaxExt ArgMinExt", [](Call& c) { return ReduceTo(c, DType::kInt64); }},
     {"Argmax Argmin",
      [](Call& c) { return c.Result(Reduce(c, 1, 3).WithDType(c.DTypeOr(2, DType::kInt32))); }},
     {"ArgMaxWithValue ArgMinWithValue",
-     [](Call& c) { return c.Results({Reduce(c).WithDType(DType::kInt64), Reduce(c)}); }},
+     [](Call& c) {
+       return c.Results({Reduce(c).WithDType(DType::kInt64), Reduce(c)});
+     }},
     {"MaxDim MinDim MedianDim", [](Call& c) { return WithIndices(c, Reduce(c), DType::kInt64); }},
     {"ReduceStd StdMean VarMean",
-     [](Call& c) { return c.Results({Reduce(c, 1, 3), Reduce(c, 1, 3)}); }},
+     [](Call& c) {
+       return c.Results({Reduce(c, 1, 3), Reduce(c, 1, 3)});
+     }},
     {"Std Var", [](Call& c) { return c.Result(Reduce(c, 1, 3)); }},
     {"LpNorm", [](Call& c) { return c.Result(Reduce(c, "axis", "keep_dims")); }},
     {"Norm LinalgVectorNorm",
@@ -94,14 +107,16 @@ constexpr RuleEntry kRules[] = {
      }},
     {"GLU", [](Call& c) { return c.Result(shapes::Halve(c.check, c.Tensor(0), c.Int(1))); }},
 
-    {"MatMul BatchMatMul MatMulExt BatchMatMulExt Mm",
+    {"MatMul BatchMatMul MatMulExt BatchMatMulExt Mm Mv Dot",
      [](Call& c) {
        return c.Result(shapes::MatMul(c.check, Transposed(c, 0, 2), Transposed(c, 1, 3)));
      }},
     {"Dense", Dense},
-    {"Addmm", [](Call& c) { return AddMatMul(c, 2); }},
-    {"Baddbmm", [](Call& c) { return AddMatMul(c, 3); }},
-    {"Outer Ger", [](Call& c) { return c.Result(shapes::Outer(c.check, c.Tensor(0), c.Tensor(1))); }},
+    {"Addmm", [](Call& c) { return AddMatMul(c, 2, 2); }},
+    {"Addmv", [](Call& c) { return AddMatMul(c, 2, 1); }},
+    {"Baddbmm", [](Call& c) { return AddMatMul(c, 3, 3); }},
+    {"Outer Ger",
+     [](Call& c) { return c.Result(shapes::Outer(c.check, c.Tensor(0), c.Tensor(1))); }},
     {"Cdist",
      [](Call& c) {
        return c.Result(shapes::PairwiseDistances(c.check, c.Tensor(0), c.Tensor(1)));

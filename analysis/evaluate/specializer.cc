@@ -102,7 +102,8 @@ class Cloner {
   }
 
   NodeId Add(std::string_view primitive, const Nodes& arguments) {
-    return program_.AddCall(clone_, program_.PrimitiveConstant(Name(primitive)), arguments, origin_);
+    return program_.AddCall(clone_, program_.PrimitiveConstant(Name(primitive)), arguments,
+                            origin_);
   }
 
   NodeId Item(NodeId tuple, int64_t index) {

@@ -144,9 +144,9 @@ std::optional<bool> IsEqual(Call& c) {
 
 Value AnyScalar(Call& c, std::optional<DType> dtype) {
   if (!dtype) return c.GiveUp();
-  return c.values.Make(dtype == DType::kBool ? ValueKind::kBool
-                       : IsInteger(*dtype)   ? ValueKind::kInt
-                                             : ValueKind::kFloat);
+  return c.values.Make(dtype == DType::kBool
+                           ? ValueKind::kBool
+                           : IsInteger(*dtype) ? ValueKind::kInt : ValueKind::kFloat);
 }
 
 Value ToScalar(Call& c, std::optional<DType> dtype) {
@@ -182,6 +182,15 @@ Value JoinSequences(Call& c) {
 
 Dim RankOf(const TensorType& type) { return type.ranked ? Dim(type.rank()) : Dim(); }
 
+// For an operation whose result is `decisive` if either operand is.
+Value Connective(Call& c, bool decisive) {
+  if (c.values.kind(c[0]) != ValueKind::kBool || c.values.kind(c[1]) != ValueKind::kBool) {
+    return c.values.kind(c[0]) == ValueKind::kInt ? c.values.Make(ValueKind::kInt) : c.GiveUp();
+  }
+  if (IsTrue(c, 0) == decisive || IsTrue(c, 1) == decisive) return c.values.Bool(decisive);
+  return Truth(c, IsTrue(c, 0) && IsTrue(c, 1) ? std::optional(!decisive) : std::nullopt);
+}
+
 constexpr RuleEntry kRules[] = {
     {"Partial", Partial},
     {"Switch", Switch},
@@ -191,7 +200,10 @@ constexpr RuleEntry kRules[] = {
      [](Call& c) {
        return c.values.kind(c[0]) == ValueKind::kReference ? c.values.parts(c[0])[0] : c[0];
      }},
-    {"Print", [](Call& c) { return c.Result({DType::kInt32, {1}}); }},
+    {"Print",
+     [](Call& c) {
+       return c.Result({DType::kInt32, {1}});
+     }},
 
     {"MakeTuple RealMakeTuple", [](Call& c) { return c.values.Tuple(c.arguments()); }},
     {"make_list MakeList", [](Call& c) { return ListOf(c, c.arguments()); }},
@@ -205,11 +217,16 @@ constexpr RuleEntry kRules[] = {
     {"Shape",
      [](Call& c) { return c.Tensor(0).ranked ? TupleOfSizes(c, c.Tensor(0).shape) : AnyInts(c); }},
     {"TensorShape DynamicShape",
-     [](Call& c) { return c.Result({DType::kInt64, {RankOf(c.Tensor(0))}}); }},
+     [](Call& c) {
+       return c.Result({DType::kInt64, {RankOf(c.Tensor(0))}});
+     }},
     {"Rank", [](Call& c) { return RankOf(c.Tensor(0)).ToValue(c.values); }},
     {"Size", [](Call& c) { return c.Tensor(0).element_count().ToValue(c.values); }},
     {"shape_mul", [](Call& c) { return Product(c.Sizes(0)).ToValue(c.values); }},
-    {"ScalarToTensor", [](Call& c) { return c.Result({c.DTypeOr(1, DType::kFloat32), {}}); }},
+    {"ScalarToTensor",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(1, DType::kFloat32), {}});
+     }},
     {"TupleToTensor ListToTensor", SequenceToTensor},
     {"TensorToScalar", [](Call& c) { return ToScalar(c, c.Tensor(0).dtype); }},
     {"TensorToTuple TensorToList", TensorToSequence},
@@ -264,6 +281,8 @@ constexpr RuleEntry kRules[] = {
     {"ScalarGe", [](Call& c) { return Truth(c, IsLess(c, 1, 0, true)); }},
     {"ScalarEq", [](Call& c) { return Truth(c, IsEqual(c)); }},
     {"ScalarBool Cond", [](Call& c) { return Truth(c, IsTrue(c, 0)); }},
+    {"bool_and bit_and", [](Call& c) { return Connective(c, false); }},
+    {"bool_or bit_or", [](Call& c) { return Connective(c, true); }},
     {"BoolNot bool_not", [](Call& c) { return Truth(c, Not(IsTrue(c, 0))); }},
 };
 

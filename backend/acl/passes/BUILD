@@ -1,3 +1,5 @@
+load("//third_party:python.bzl", "python_test")
+
 package(default_visibility = [
     "//backend:__subpackages__",
     "//benchmarks:__subpackages__",
@@ -7,6 +9,8 @@ package(default_visibility = [
 cc_library(
     name = "passes",
     srcs = [
+        "call_graph.cc",
+        "call_graph.h",
         "dead.cc",
         "effects.cc",
         "fold.cc",
@@ -47,4 +51,26 @@ cc_binary(
         "//core:status_macros",
         "//core/mindir",
     ],
+)
+
+cc_test(
+    name = "normal_form_test",
+    size = "small",
+    srcs = ["normal_form_test.cc"],
+    deps = [
+        ":passes",
+        "//analysis/evaluate:test_program",
+        "//backend/acl/queries",
+        "//third_party:gtest",
+    ],
+)
+
+python_test(
+    name = "passes_test",
+    srcs = ["passes_test.py"],
+    interpreter = "mindspore",
+    paths = {
+        "COMPARE_MINDIR": "//benchmarks:compare_mindir",
+        "NORMALIZE_FILE": ":normalize_file",
+    },
 )

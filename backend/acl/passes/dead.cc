@@ -81,7 +81,8 @@ class Pruner {
       } else {
         for (const NodeId used : program_.arguments(call)) MarkLive(used);
         const std::optional<int64_t> index = ItemIndex(program_, call);
-        if (const auto source = index ? AsLoop(program_, program_.arguments(call)[0]) : std::nullopt) {
+        if (const auto source =
+                index ? AsLoop(program_, program_.arguments(call)[0]) : std::nullopt) {
           MarkLive(program_.graph(source->header).parameters[*index]);
         }
       }
@@ -109,7 +110,8 @@ class Pruner {
         branch->arguments = out.Map(Only(branch->arguments, live));
         out.Replace(call, AddBranch(program_, graph, *branch, out.origin));
       } else if (std::optional<Loop> loop = AsLoop(program_, call)) {
-        const std::vector<bool>& live = variables[call] = LiveParameters({loop->header, loop->body});
+        const std::vector<bool>& live = variables[call] =
+            LiveParameters({loop->header, loop->body});
         loop->condition = Sweep(loop->header, {loop->condition})[0];
         loop->next = Sweep(loop->body, Only(loop->next, live));
         loop->initial = out.Map(Only(loop->initial, live));

@@ -154,7 +154,8 @@ class GraphEffects {
     }
     if (const auto found = returned_.find({object, index.value_or(-1)}); found != returned_.end()) {
       for (const NodeId argument : found->second) memory_.MayShare(call, argument);
-    } else if (!index || program_.CalledPrimitive(object) == nullptr || GetsItem(program_, object)) {
+    } else if (!index || program_.CalledPrimitive(object) == nullptr ||
+               GetsItem(program_, object)) {
       memory_.MayShare(call, tuple);
     }
     return absl::OkStatus();
@@ -196,7 +197,8 @@ class GraphEffects {
     if (memory_.NextWrite(used[0], TimeOf(call)) != kEndOfTime) {
       return RefuseEffect(program_, call, "is in no order with another write to its tensor");
     }
-    const bool second_is_scalar = used.size() > 1 && ScalarDType(inferred_.values, ValueOf(used[1]));
+    const bool second_is_scalar =
+        used.size() > 1 && ScalarDType(inferred_.values, ValueOf(used[1]));
     const NodeId value = ValueAfter(out_, name, operands, *dtype, second_is_scalar);
     const int time = StartWrite(call);
     out_.Replace(call, value);
@@ -298,6 +300,9 @@ class GraphEffects {
       const NodeId variable = body->parameters_[i];
       const bool stays_one_object = body->memory_.ObjectOf(old.next[i]) == variable;
       if (const NodeId writer = body->WriterOf(variable); writer != NodeId::kNone) {
+        if (program_.node(body->parameters_.back()).origin.name == kBreakFlag) {
+          return RefuseEffect(program_, writer, "writes in place in a loop that has a break");
+        }
         RETURN_IF_ERROR(CheckUnshared(old.initial, i, writer));
         RETURN_IF_ERROR(body->CheckUnshared(old.next, i, writer));
         const NodeId last = stays_one_object ? out_.Item(results, i) : NodeId::kNone;

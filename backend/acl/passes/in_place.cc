@@ -74,8 +74,9 @@ NodeId Ints(const Emitter& out, std::initializer_list<int64_t> numbers) {
 bool IsView(Name primitive) { return primitive.text().ends_with("View"); }
 
 bool MayBeView(Name primitive) {
-  constexpr std::string_view kNames[] = {"Contiguous", "ExpandDims", "Flatten", "FlattenExt",
-                                         "Load",       "Reshape",    "Squeeze", "StopGradient"};
+  constexpr std::string_view kNames[] = {"Detach",     "TExt",    "ViewAs",      "Contiguous",
+                                         "ExpandDims", "Flatten", "FlattenExt",  "Load",
+                                         "Reshape",    "Squeeze", "StopGradient"};
   return std::ranges::find(kNames, primitive.text()) != std::end(kNames);
 }
 

@@ -1,15 +1,19 @@
 // Inlines every call of a graph, and turns tail recursion into loops.
 //
-// A loop's graph is inlined three times, up to the branch that decides whether it goes on: as the
-// header, which ends there; as the body, which takes the arm that leads back; and after the loop,
-// taking the other arm. So what follows a loop is no part of it, and nested loops stay nested.
+// A loop's graph is inlined three times: as the header, which ends at the branch that decides
+// whether the loop goes on; as the body, which takes the arm that leads back; and after the loop,
+// without the arms that always lead back. So what follows a loop is no part of it, and nested loops
+// stay nested. A round that breaks out changes no variable but a flag, and the third copy repeats
+// it.
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "backend/acl/passes/call_graph.h"
 #include "backend/acl/passes/rewriter.h"
 #include "backend/acl/passes/steps.h"
 #include "backend/acl/queries/control_flow.h"
@@ -25,24 +29,24 @@ using ir::NodeId;
 constexpr int kMaxDepth = 1000;
 constexpr uint32_t kMaxNodes = 1 << 23;
 
-struct Arm {
-  GraphId graph;
-  Nodes arguments;
-};
-
 // What to do at the branch that decides whether a loop goes on.
 struct Steering {
-  enum class Way : uint8_t { kStop, kGoOn, kLeave };
-
-  GraphId loop;
-  Way way;
+  bool stops;  // Otherwise it goes on.
   bool is_done = false;
-  NodeId condition = NodeId::kNone;  // For kStop.
+  bool has_break = false;
+  NodeId condition = NodeId::kNone;  // Where it has stopped.
+};
+
+// A loop whose graph is being inlined.
+struct OpenLoop {
+  GraphId graph;
+  bool is_leaving = false;
+  Nodes variables = {};  // As the graph that is being added to knows them.
 };
 
 class Inliner {
  public:
-  explicit Inliner(ir::Program& program) : program_(program) {}
+  explicit Inliner(ir::Program& program) : program_(program), calls_(program) {}
 
   absl::Status Run() {
     const GraphId source = program_.entry();
@@ -52,7 +56,8 @@ class Inliner {
       const ir::Node node = program_.node(weight);
       weights_[weight] = program_.AddWeight(entry.graph, node.origin, node.literal);
     }
-    ASSIGN_OR_RETURN(const NodeId output, InlineCall({source, ParametersOf(entry)}, entry, nullptr));
+    ASSIGN_OR_RETURN(const NodeId output,
+                     InlineCall({source, ParametersOf(entry)}, entry, nullptr));
     program_.graph(entry.graph).output = output;
     program_.set_entry(entry.graph);
     return absl::OkStatus();
@@ -70,63 +75,58 @@ class Inliner {
 
   Nodes ParametersOf(const Emitter& out) const { return program_.graph(out.graph).parameters; }
 
-  const std::vector<GraphId>& CalleesOf(GraphId graph) {
-    const auto [entry, is_new] = callees_.try_emplace(graph);
-    if (!is_new) return entry->second;
-    for (const NodeId call : program_.graph(graph).calls) {
-      const NodeId named = Calls(program_, call, "Partial") ? program_.arguments(call).front()
-                                                            : program_.node(call).callee;
-      if (const auto callee = program_.literals().AsGraph(program_.node(named).literal)) {
-        entry->second.push_back(*callee);
-      }
-    }
-    return entry->second;
+  NodeId Truth(bool truth) {
+    const ir::TensorData tensor = {
+        DType::kBool, {}, program_.Store({static_cast<char>(truth)}), {}};
+    return program_.Constant(program_.literals().AddTensor(tensor));
   }
 
-  // Whether `from` leads to a call of `to` other than by going round a loop that is being built.
-  bool Reaches(GraphId from, GraphId to) {
-    absl::flat_hash_set<GraphId> seen(loops_.begin(), loops_.end());
-    for (std::vector<GraphId> pending = {from}; !pending.empty();) {
-      const GraphId graph = pending.back();
-      pending.pop_back();
-      if (graph == to) return true;
-      if (!seen.insert(graph).second) continue;
-      const std::vector<GraphId>& callees = CalleesOf(graph);
-      pending.insert(pending.end(), callees.begin(), callees.end());
+  // A path that goes round an open loop does not count.
+  std::vector<GraphId> OpenGraphs() const {
+    std::vector<GraphId> graphs;
+    for (const OpenLoop& loop : loops_) graphs.push_back(loop.graph);
+    return graphs;
+  }
+  bool Reaches(GraphId from, GraphId to) { return calls_.Reaches(from, to, OpenGraphs()); }
+
+  // The place of the innermost loop whose header or body is being built.
+  std::optional<size_t> Building() const {
+    for (size_t i = loops_.size(); i-- > 0;) {
+      if (!loops_[i].is_leaving) return i;
     }
-    return false;
+    return std::nullopt;
+  }
+  bool LeadsBack(const Arm& arm) {
+    return Building() && Reaches(arm.graph, loops_[*Building()].graph);
   }
 
   absl::Status Refuse(const Emitter& out, std::string_view what) const {
-    return absl::UnimplementedError(absl::StrCat(what, ", at ", ScopePathOf(out)));
+    return absl::UnimplementedError(
+        absl::StrCat(what, ", at ", mindir::ScopePathOf(program_, out.origin)));
   }
   absl::Status RefuseRecursion(const Emitter& out) const {
-    return Refuse(out,
-                  "a recursion that is no loop, or a loop that is left in several places (by break "
-                  "or return), has no counterpart in a static graph");
-  }
-  std::string ScopePathOf(const Emitter& out) const {
-    return mindir::ScopePathOf(program_, out.origin);
+    return Refuse(out, "a recursion that is no loop has no counterpart in a static graph");
   }
 
-  // In a loop's body, its recursive call stands for the tuple of the next values.
+  // In a loop's body, its recursive call stands for the tuple of the next values and the flag.
+  NodeId AddNextValues(Nodes values, bool goes_on, const Emitter& out) {
+    values.push_back(Truth(goes_on));
+    const NodeId tuple = out.Call("MakeTuple", values);
+    next_values_[tuple] = values;
+    return tuple;
+  }
   std::optional<NodeId> AsNextValues(NodeId node) const {
     while (Calls(program_, node, "Depend")) node = program_.arguments(node).front();
     return next_values_.contains(node) ? std::optional(node) : std::nullopt;
   }
 
   absl::StatusOr<NodeId> InlineCall(const Arm& call, const Emitter& out, Steering* steering) {
-    if (std::ranges::find(loops_, call.graph) != loops_.end()) {
-      if (call.graph != loops_.back()) return RefuseRecursion(out);
-      return *next_values_.insert(out.Call("MakeTuple", call.arguments)).first;
+    if (std::ranges::find(loops_, call.graph, &OpenLoop::graph) != loops_.end()) {
+      if (!Building() || loops_[*Building()].graph != call.graph) return RefuseRecursion(out);
+      return AddNextValues(call.arguments, true, out);
     }
-    const std::vector<GraphId> callees = CalleesOf(call.graph);
-    const bool is_loop = (steering == nullptr || steering->is_done ||
-                          !Reaches(call.graph, steering->loop)) &&
-                         std::ranges::any_of(callees, [&](GraphId callee) {
-                           return Reaches(callee, call.graph);
-                         });
-    return is_loop ? BuildLoop(call, out) : InlineBody(call, out, steering);
+    return calls_.IsRecursive(call.graph, OpenGraphs()) ? BuildLoop(call, out)
+                                                        : InlineBody(call, out, steering);
   }
 
   absl::StatusOr<NodeId> InlineBody(const Arm& call, const Emitter& out, Steering* steering) {
@@ -169,15 +169,10 @@ class Inliner {
         ASSIGN_OR_RETURN(copy, InlineCall({graph, copy_arguments(node)}, out, steering));
       } else {
         ASSIGN_OR_RETURN(const bool is_case, IsCase(program_, node));
-        const Nodes operands = ArgumentsOf(program_, callee);
-        std::vector<Arm> arms;
-        for (const NodeId partial :
-             is_case ? ArgumentsOf(program_, operands[1]) : Nodes{operands[1], operands[2]}) {
-          const Nodes bound = copy_arguments(partial);
-          arms.push_back({*program_.literals().AsGraph(program_.node(bound[0]).literal),
-                          {bound.begin() + 1, bound.end()}});
-        }
-        ASSIGN_OR_RETURN(copy, InlineChoice(is_case, copy_of(operands[0]), arms, out, steering));
+        std::vector<Arm> arms = ArmsOf(program_, node);
+        for (Arm& arm : arms) std::ranges::transform(arm.arguments, arm.arguments.begin(), copy_of);
+        const NodeId selector = copy_of(program_.arguments(callee).front());
+        ASSIGN_OR_RETURN(copy, InlineChoice(is_case, selector, arms, out, steering));
       }
       if (steering != nullptr && steering->condition != NodeId::kNone) return steering->condition;
       copies[node] = copy;
@@ -185,58 +180,87 @@ class Inliner {
     return copy_of(source.output);
   }
 
-  absl::StatusOr<NodeId> InlineChoice(bool is_case, NodeId selector, const std::vector<Arm>& arms,
+  absl::StatusOr<NodeId> InlineChoice(bool is_case, NodeId selector, std::vector<Arm> arms,
                                       const Emitter& out, Steering* steering) {
-    const auto leads_back = [&](const Arm& arm) { return Reaches(arm.graph, steering->loop); };
-    if (steering == nullptr || steering->is_done || std::ranges::none_of(arms, leads_back)) {
-      return BuildBranch(is_case, selector, arms, out);
+    if (steering != nullptr && !steering->is_done &&
+        std::ranges::any_of(arms, [&](const Arm& arm) { return LeadsBack(arm); })) {
+      if (is_case || LeadsBack(arms[0]) == LeadsBack(arms[1])) return RefuseRecursion(out);
+      const bool goes_on_if = LeadsBack(arms[0]);
+      const Arm& body = arms[goes_on_if ? 0 : 1];
+      steering->is_done = true;
+      steering->has_break = calls_.CanAvoid(body.graph, loops_[*Building()].graph, OpenGraphs());
+      if (!steering->stops) return InlineCall(body, out, nullptr);
+      const bool is_plain = goes_on_if && !steering->has_break;
+      return steering->condition = is_plain ? selector : IsEqualTo(selector, goes_on_if, out);
     }
-    if (is_case || std::ranges::all_of(arms, leads_back)) return RefuseRecursion(out);
-    steering->is_done = true;
-    const bool goes_on_if = leads_back(arms[0]);
-    if (steering->way == Steering::Way::kStop) {
-      return steering->condition = goes_on_if ? selector : Negate(selector, out);
+    // After a loop, an arm that always leads back to it is never taken, so another can replace it.
+    const auto is_possible = [&](const Arm& arm) {
+      return std::ranges::all_of(loops_, [&](const OpenLoop& loop) {
+        return !loop.is_leaving || calls_.CanAvoid(arm.graph, loop.graph, OpenGraphs());
+      });
+    };
+    const auto first = std::ranges::find_if(arms, is_possible);
+    if (first == arms.end()) return RefuseRecursion(out);
+    const Arm possible = *first;
+    if (std::ranges::count_if(arms, is_possible) == 1 && arms.size() > 1) {
+      return InlineCall(possible, out, steering);
     }
-    const bool takes_first = goes_on_if == (steering->way == Steering::Way::kGoOn);
-    return InlineCall(arms[takes_first ? 0 : 1], out, nullptr);
+    std::ranges::replace_if(arms, std::not_fn(is_possible), possible);
+    return BuildBranch({.is_case = is_case, .selector = selector, .arms = {}, .arguments = {}},
+                       arms, out);
   }
 
   // A branch, since only that takes a scalar and a tensor alike.
-  NodeId Negate(NodeId condition, const Emitter& out) {
+  NodeId IsEqualTo(NodeId condition, bool truth, const Emitter& out) {
     Branch branch;
     branch.selector = condition;
-    for (const char truth : {'\0', '\1'}) {
-      const ir::TensorData tensor = {DType::kBool, {}, program_.Store({truth}), {}};
-      const NodeId constant = program_.Constant(program_.literals().AddTensor(tensor));
-      program_.graph(branch.arms.emplace_back(program_.AddGraph(Name("not")))).output = constant;
+    for (const bool result : {truth, !truth}) {
+      const NodeId constant = Truth(result);
+      program_.graph(branch.arms.emplace_back(program_.AddGraph(Name("truth")))).output = constant;
     }
     return AddBranch(program_, out.graph, branch, out.origin);
   }
 
-  absl::StatusOr<NodeId> BuildBranch(bool is_case, NodeId selector, const std::vector<Arm>& arms,
+  absl::StatusOr<NodeId> BuildBranch(Branch branch, const std::vector<Arm>& arms,
                                      const Emitter& out) {
-    Branch branch = {.is_case = is_case, .selector = selector, .arms = {}, .arguments = {}};
+    const bool ends_round = std::ranges::any_of(arms, [&](const Arm& a) { return LeadsBack(a); });
+    const Nodes variables = ends_round ? loops_[*Building()].variables : Nodes();
     absl::flat_hash_map<NodeId, size_t> places;
+    const auto pass = [&](NodeId node) {
+      if (places.try_emplace(node, places.size()).second) branch.arguments.push_back(node);
+    };
+    for (const Arm& arm : arms) std::ranges::for_each(arm.arguments, pass);
+    std::ranges::for_each(variables, pass);
+
+    Nodes unchanged = variables;
     for (const Arm& arm : arms) {
-      for (const NodeId argument : arm.arguments) {
-        if (places.try_emplace(argument, places.size()).second) branch.arguments.push_back(argument);
-      }
-    }
-    size_t arms_that_go_on = 0;
-    for (Arm arm : arms) {
-      Emitter inner = NewGraph(Name(is_case ? "case" : "arm"), branch.arguments);
+      Emitter inner = NewGraph(Name(branch.is_case ? "case" : "arm"), branch.arguments);
       inner.origin = out.origin;
-      for (NodeId& argument : arm.arguments) {
-        argument = program_.graph(inner.graph).parameters[places[argument]];
+      const auto inside = [&](Nodes nodes) {
+        for (NodeId& node : nodes) node = program_.graph(inner.graph).parameters[places[node]];
+        return nodes;
+      };
+      const Nodes current = inside(variables);
+      NodeId output = NodeId::kNone;
+      if (ends_round) loops_[*Building()].variables = current;
+      if (ends_round && !LeadsBack(arm)) {
+        output = AddNextValues(current, false, inner);
+      } else {
+        ASSIGN_OR_RETURN(output, InlineCall({arm.graph, inside(arm.arguments)}, inner, nullptr));
       }
-      ASSIGN_OR_RETURN(const NodeId output, InlineCall(arm, inner, nullptr));
-      program_.graph(inner.graph).output = output;
-      branch.arms.push_back(inner.graph);
-      arms_that_go_on += AsNextValues(output) ? 1 : 0;
+      program_.graph(branch.arms.emplace_back(inner.graph)).output = output;
+      if (!ends_round) continue;
+      const std::optional<NodeId> next = AsNextValues(output);
+      if (!next) return RefuseRecursion(out);
+      for (size_t i = 0; i < current.size(); ++i) {
+        if (next_values_[*next][i] != current[i]) unchanged[i] = NodeId::kNone;
+      }
     }
-    if (arms_that_go_on != 0 && arms_that_go_on != arms.size()) return RefuseRecursion(out);
     const NodeId call = AddBranch(program_, out.graph, branch, out.origin);
-    if (arms_that_go_on != 0) next_values_.insert(call);
+    if (ends_round) {
+      loops_[*Building()].variables = variables;
+      next_values_[call] = unchanged;
+    }
     return call;
   }
 
@@ -245,31 +269,43 @@ class Inliner {
     const Emitter header = NewGraph(Name("loop_header"), variables);
     const Emitter body = NewGraph(Name("loop_body"), variables);
     const Nodes current = ParametersOf(body);
-    Steering stop = {call.graph, Steering::Way::kStop};
-    Steering go_on = {call.graph, Steering::Way::kGoOn};
-    loops_.push_back(call.graph);
+    Steering stop = {.stops = true};
+    Steering go_on = {.stops = false};
+    loops_.push_back({.graph = call.graph, .variables = current});
     RETURN_IF_ERROR(InlineBody({call.graph, ParametersOf(header)}, header, &stop).status());
     ASSIGN_OR_RETURN(const NodeId result, InlineBody({call.graph, current}, body, &go_on));
-    loops_.pop_back();
     const std::optional<NodeId> next = AsNextValues(result);
     if (!stop.is_done || !next) return RefuseRecursion(out);
 
     Loop loop = {call.arguments, header.graph, stop.condition, body.graph, {}};
-    for (int64_t i = 0; i < std::ssize(current); ++i) loop.next.push_back(body.Item(*next, i));
+    for (int64_t i = 0; i < std::ssize(current); ++i) {
+      loop.next.push_back(next_values_[*next][i] == current[i] ? current[i] : body.Item(*next, i));
+    }
+    if (stop.has_break) {
+      const ir::Origin flag = {.name = Name(kBreakFlag), .location = {}};
+      program_.AddParameter(body.graph, flag);
+      loop.initial.push_back(Truth(true));
+      loop.next.push_back(body.Item(*next, std::ssize(current)));
+      loop.condition = header.Operator("LogicalAnd",
+                                       {program_.AddParameter(header.graph, flag), loop.condition});
+    }
     const NodeId last = AddLoop(program_, out.graph, loop, out.origin);
     Arm exit = call;
     for (int64_t i = 0; i < std::ssize(current); ++i) {
       if (loop.next[i] != current[i]) exit.arguments[i] = out.Item(last, i);
     }
-    Steering leave = {call.graph, Steering::Way::kLeave};
-    return InlineBody(exit, out, &leave);
+    loops_.back().is_leaving = true;
+    absl::StatusOr<NodeId> after = InlineBody(exit, out, nullptr);
+    loops_.pop_back();
+    return after;
   }
 
   ir::Program& program_;
+  CallGraph calls_;
   absl::flat_hash_map<NodeId, NodeId> weights_;
-  absl::flat_hash_map<GraphId, std::vector<GraphId>> callees_;
-  std::vector<GraphId> loops_;  // Those being built, outermost first.
-  absl::flat_hash_set<NodeId> next_values_;
+  std::vector<OpenLoop> loops_;  // Outermost first.
+  // For each tuple of next values, those items that are known to be nodes of its own graph.
+  absl::flat_hash_map<NodeId, Nodes> next_values_;
   int depth_ = 0;
 };
 

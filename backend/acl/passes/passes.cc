@@ -24,8 +24,8 @@ absl::StatusOr<Evaluation> EvaluateWithoutErrors(const ir::Program& program,
                                                  std::span<const Value> inputs) {
   ASSIGN_OR_RETURN(Evaluation evaluation, analysis::Evaluate(program, values, inputs));
   if (evaluation.errors.empty()) return evaluation;
-  return absl::FailedPreconditionError(
-      absl::StrJoin(evaluation.errors, "\n", [&](std::string* out, const analysis::NodeError& each) {
+  return absl::FailedPreconditionError(absl::StrJoin(
+      evaluation.errors, "\n", [&](std::string* out, const analysis::NodeError& each) {
         absl::StrAppend(out, analysis::DescribeCall(program, each.node), ": ", each.error.message);
       }));
 }

@@ -13,7 +13,7 @@
 //     arguments. An arm without any is the graph itself, with no Partial.
 //   A loop: `header(variables...)`, which gives the tuple of all its variables' last values.
 // The calls that only make their callees are plumbing: see IsControlPlumbing. Recursion that is not
-// a loop, and a loop that is left in more than one place, are refused.
+// a loop is refused.
 //
 // Effects. There is no Load, UpdateState, Depend, Print, state or in-place operator. A weight is
 // used directly, as a tensor, and reaches an inner graph as an argument. A view (TransposeView...)

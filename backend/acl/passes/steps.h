@@ -4,6 +4,7 @@
 #ifndef SPOREPORT_BACKEND_ACL_PASSES_STEPS_H_
 #define SPOREPORT_BACKEND_ACL_PASSES_STEPS_H_
 
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -13,6 +14,10 @@
 #include "core/graph.h"
 
 namespace sporeport::acl {
+
+// Names the last variable of a loop with a break. The calls after such a loop repeat its last
+// round, which therefore must not write to any variable.
+inline constexpr std::string_view kBreakFlag = "has_not_broken";
 
 // Takes the clones that analysis::Specialize makes. Leaves no call of a graph but for branches and
 // loops, in their normal form.

@@ -22,3 +22,14 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_test(
+    name = "queries_test",
+    size = "small",
+    srcs = ["queries_test.cc"],
+    deps = [
+        ":queries",
+        "//analysis/evaluate:test_program",
+        "//third_party:gtest",
+    ],
+)

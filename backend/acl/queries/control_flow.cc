@@ -87,7 +87,8 @@ bool MakesSequence(const ir::Program& program, NodeId node) {
   const ir::Primitive* called = program.CalledPrimitive(node);
   if (called == nullptr) return false;
   const std::string_view name = called->name.text();
-  return name == "MakeTuple" || name == "RealMakeTuple" || name == "make_list" || name == "MakeList";
+  return name == "MakeTuple" || name == "RealMakeTuple" || name == "make_list" ||
+         name == "MakeList";
 }
 
 bool GetsItem(const ir::Program& program, NodeId node) {
@@ -172,7 +173,8 @@ NodeId AddLoop(ir::Program& program, GraphId graph, const Loop& loop, const ir::
   const Branch choice = {
       .selector = loop.condition, .arms = {loop.body, exit}, .arguments = variables};
   program.graph(loop.header).output = AddBranch(program, loop.header, choice, origin);
-  program.graph(loop.header).attributes = {{Name("is_while_header"), program.literals().Bool(true)}};
+  program.graph(loop.header).attributes = {
+      {Name("is_while_header"), program.literals().Bool(true)}};
   program.graph(loop.body).output = program.AddCall(loop.body, header, loop.next, origin);
   return program.AddCall(graph, header, loop.initial, origin);
 }

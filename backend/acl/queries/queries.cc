@@ -114,7 +114,8 @@ absl::StatusOr<Value> OutputValue(const InferredProgram& inferred, NodeId node, 
     return absl::OutOfRangeError(
         absl::StrCat("node ", Index(node), " has ", outputs.size(), " outputs, and no ", index));
   }
-  if (inferred.values.kind(outputs[index]) == ValueKind::kUnknown) return Lacks(node, "known value");
+  if (inferred.values.kind(outputs[index]) == ValueKind::kUnknown)
+    return Lacks(node, "known value");
   return outputs[index];
 }
 
@@ -218,9 +219,8 @@ absl::Status SetOutputNames(ir::Program& program, const InferredProgram& inferre
                             std::span<const Name> names) {
   ASSIGN_OR_RETURN(const std::vector<GraphOutput> outputs, GraphOutputs(inferred, graph));
   if (names.size() != outputs.size()) {
-    return absl::InvalidArgumentError(absl::StrCat("the model has ", outputs.size(),
-                                                   " outputs, but ", names.size(),
-                                                   " names were given"));
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the model has ", outputs.size(), " outputs, but ", names.size(), " names were given"));
   }
   absl::flat_hash_set<Name> taken = ParameterNames(program.graph(graph), program);
   for (const Name name : names) {
@@ -238,9 +238,9 @@ absl::Status SetOutputName(ir::Program& program, const InferredProgram& inferred
                            GraphOutput output, Name name) {
   ASSIGN_OR_RETURN(const std::vector<GraphOutput> outputs, GraphOutputs(inferred, graph));
   ASSIGN_OR_RETURN(const size_t place, PlaceOf(outputs, output));
-  std::vector<Name> names = OutputNames(inferred, graph)
-                                .value_or(DefaultOutputNames(program.graph(graph), program,
-                                                             outputs.size()));
+  std::vector<Name> names =
+      OutputNames(inferred, graph)
+          .value_or(DefaultOutputNames(program.graph(graph), program, outputs.size()));
   names[place] = name;
   return SetOutputNames(program, inferred, graph, names);
 }

@@ -1,4 +1,5 @@
-// Questions about a graph's values, constants, outputs and parameters. Each answers or says why not.
+// Questions about a graph's values, constants, outputs and parameters. Each answers or says why
+// not.
 
 #ifndef SPOREPORT_BACKEND_ACL_QUERIES_QUERIES_H_
 #define SPOREPORT_BACKEND_ACL_QUERIES_QUERIES_H_
