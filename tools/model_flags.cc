@@ -11,15 +11,20 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "analysis/evaluate/check_file.h"
+#include "core/mindir/mindir.h"
 #include "core/status_macros.h"
 #include "frontend/interpret/interpret.h"
 #include "gflags/gflags.h"
 
-DEFINE_string(in_file, "", "The Python file that defines the model. It is read, never run.");
+DEFINE_string(in_file, "",
+              "The Python file that defines the model, or a .mindir file. It is read, never run.");
 DEFINE_string(model, "", "A Python expression, in the file's scope, that builds the model.");
 DEFINE_string(inputs, "",
               "The model's arguments, between semicolons: 'float32[N,3,224,224];mask=None'.");
 DEFINE_string(roots, "", "Folders, between colons, in which to seek imports after the file's own.");
+DEFINE_string(key_file, "", "A file that holds the AES key of an encrypted MindIR file.");
+DEFINE_string(key_env, "", "An environment variable that holds that key.");
 DEFINE_bool(train, false, "Call the model in training mode.");
 DEFINE_bool(strict, false, "Also exit with 1 if a value is left unknown.");
 DEFINE_bool(summary, false, "Also list the layers, with outputs, parameters and multiply-adds.");
@@ -41,15 +46,11 @@ absl::StatusOr<bool> WantsColor() {
   return isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || *refusal == '\0');
 }
 
-}  // namespace
-
-std::string_view ModelFlagsFile() { return __FILE__; }
-
-absl::StatusOr<Analysis> AnalyzeModel(bool wants_layers) {
-  if (FLAGS_in_file.empty()) return absl::InvalidArgumentError("--in_file is required. See --help");
+absl::StatusOr<report::Result> AnalyzeSource(bool wants_layers) {
   if (FLAGS_model.empty()) return absl::InvalidArgumentError("--model is required. See --help");
-  if (FLAGS_max_steps <= 0) return absl::InvalidArgumentError("--max_steps must be positive");
-  ASSIGN_OR_RETURN(const bool color, WantsColor());
+  if (!FLAGS_key_file.empty() || !FLAGS_key_env.empty()) {
+    return absl::InvalidArgumentError("--key_file and --key_env are only for a .mindir file");
+  }
   const interpret::Request request = {
       .path = FLAGS_in_file,
       .roots = absl::StrSplit(FLAGS_roots, ':', absl::SkipEmpty()),
@@ -64,7 +65,31 @@ absl::StatusOr<Analysis> AnalyzeModel(bool wants_layers) {
       return absl::InvalidArgumentError(absl::StrCat("--roots: ", root, " is not a folder"));
     }
   }
-  ASSIGN_OR_RETURN(report::Result result, interpret::Interpret(request));
+  return interpret::Interpret(request);
+}
+
+absl::StatusOr<report::Result> AnalyzeMindIr() {
+  if (!FLAGS_model.empty() || !FLAGS_roots.empty() || FLAGS_train || FLAGS_summary ||
+      FLAGS_contexts) {
+    return absl::InvalidArgumentError(
+        "--model, --roots, --train, --summary and --contexts are only for a Python file");
+  }
+  ASSIGN_OR_RETURN(const std::string key, mindir::LoadKey(FLAGS_key_file, FLAGS_key_env));
+  return analysis::CheckMindIr(FLAGS_in_file, key, FLAGS_inputs,
+                               {.use_cache = FLAGS_cache, .max_steps = FLAGS_max_steps});
+}
+
+}  // namespace
+
+std::string_view ModelFlagsFile() { return __FILE__; }
+
+absl::StatusOr<Analysis> AnalyzeModel(bool wants_layers) {
+  if (FLAGS_in_file.empty()) return absl::InvalidArgumentError("--in_file is required. See --help");
+  if (FLAGS_max_steps <= 0) return absl::InvalidArgumentError("--max_steps must be positive");
+  ASSIGN_OR_RETURN(const bool color, WantsColor());
+  const bool is_mindir = FLAGS_in_file.ends_with(".mindir");
+  ASSIGN_OR_RETURN(report::Result result,
+                   is_mindir ? AnalyzeMindIr() : AnalyzeSource(wants_layers));
   const bool clean =
       report::ErrorsOf(result).empty() && (!FLAGS_strict || report::CountUnknowns(result) == 0);
   return Analysis{.result = std::move(result),
@@ -72,7 +97,7 @@ absl::StatusOr<Analysis> AnalyzeModel(bool wants_layers) {
                               .summary = FLAGS_summary,
                               .contexts = FLAGS_contexts,
                               .stats = FLAGS_stats},
-                  .title = FLAGS_model,
+                  .title = is_mindir ? FLAGS_in_file : FLAGS_model,
                   .clean = clean};
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -15,6 +16,7 @@ namespace {
 using Kind = FlatNode::Kind;
 
 constexpr size_t kMaxNodes = 500'000;
+constexpr size_t kMaxArmDepth = 200;
 
 // What a node of the program stands for: a node of the flat graph, a constant, or a tuple of these.
 struct Term {
@@ -79,6 +81,8 @@ class Flattener {
 
   std::string PlaceOf(ir::NodeId node) const {
     const ir::Location& location = program_.node(node).origin.location;
+    // A graph that was read from a file knows its layers, and no source.
+    if (location.file.empty()) return program_.ScopePath(program_.node(node).origin.scope);
     return PlaceText(location.file.text(), location.position);
   }
 
@@ -128,10 +132,29 @@ class Flattener {
     return output;
   }
 
+  // Expands the graphs that a call takes as values, as the arms of a branch are, once each. The
+  // graph's output then stands for it.
+  void ShowArms(ir::NodeId call, std::vector<Term>& arguments, uint32_t layer) {
+    const ir::Primitive* primitive = program_.CalledPrimitive(call);
+    const bool binds = primitive != nullptr && primitive->name == "Partial";
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const auto arm =
+          program_.literals().AsGraph(program_.node(program_.arguments(call)[i]).literal);
+      if (!arm) continue;
+      if (frames_.size() >= kMaxArmDepth || !shown_arms_.insert(*arm).second) {
+        arguments[i] = {.text = absl::StrCat(program_.graph(*arm).name)};
+        continue;
+      }
+      const auto bound = std::span(arguments).subspan(binds ? i + 1 : arguments.size());
+      arguments[i] = Expand(*arm, bound, Enter(call, *arm, layer, /*may_be_model=*/false));
+    }
+  }
+
   Term Call(ir::NodeId call, uint32_t layer) {
     std::vector<Term> arguments;
     for (const ir::NodeId argument : program_.arguments(call))
       arguments.push_back(TermOf(argument));
+    ShowArms(call, arguments, layer);
     const ir::GraphId callee = program_.CalledGraph(call);
     if (callee != ir::GraphId::kNone && graph_.nodes.size() + graph_.layers.size() < kMaxNodes &&
         std::ranges::count(frames_, callee, &Frame::graph) == 0) {
@@ -172,10 +195,10 @@ class Flattener {
   }
 
   // The layer for a call of a graph.
-  uint32_t Enter(ir::NodeId call, ir::GraphId callee, uint32_t parent) {
+  uint32_t Enter(ir::NodeId call, ir::GraphId callee, uint32_t parent, bool may_be_model = true) {
     const std::string name = program_.ScopePath(program_.node(call).origin.scope);
     const std::string type(program_.graph(callee).name.text());
-    if (frames_.size() == 1 && name.empty() && graph_.layers[0].type.empty()) {
+    if (may_be_model && frames_.size() == 1 && name.empty() && graph_.layers[0].type.empty()) {
       graph_.layers[0].type = type;
       return 0;
     }
@@ -198,6 +221,7 @@ class Flattener {
   const ir::Program& program_;
   FlatGraph graph_;
   std::deque<Frame> frames_;
+  absl::flat_hash_set<ir::GraphId> shown_arms_;
   absl::flat_hash_map<std::pair<std::string, std::string>, Term> weights_;  // By name and value.
   absl::flat_hash_map<std::string, std::deque<const LayerCall*>> calls_;    // By path.
 };

@@ -18,3 +18,13 @@ python_test(
     interpreter = "cpython",
     paths = {"GRAPH_DUMP": "//tools:graph_dump"},
 )
+
+python_test(
+    name = "mindir_input_test",
+    srcs = ["mindir_input_test.py"],
+    interpreter = "mindspore",
+    paths = {
+        "GRAPH_DUMP": "//tools:graph_dump",
+        "SHAPE_CHECK": "//tools:shape_check",
+    },
+)
