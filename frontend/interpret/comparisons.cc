@@ -158,9 +158,9 @@ Ref State::Negate(Ref condition) {
                    Negate(AsCondition(b)));
   }
   const auto relation = static_cast<Relation>(connective);
-  const Op opposite = relation == Relation::kEqual
-                          ? Op::kNotEq
-                          : relation == Relation::kNotEqual ? Op::kEq : Op::kLt;
+  const Op opposite = relation == Relation::kEqual      ? Op::kNotEq
+                      : relation == Relation::kNotEqual ? Op::kEq
+                                                        : Op::kLt;
   return CompareDims(values, opposite, Dim::Of(values, a), Dim::Of(values, b));
 }
 

@@ -125,8 +125,9 @@ Flow Evaluator::EndLoop(Flow flow, size_t first_exit, Nodes otherwise) {
                             [](const Exit& exit) { return exit.flow != Flow::kBreak; });
   breaks.assign(own, exits_.end());
   exits_.erase(own, exits_.end());
-  flow = flow == Flow::kNormal ? Suspend(RunBlock(otherwise), {Ref()})
-                               : flow == Flow::kBreak ? Flow::kNormal : flow;
+  flow = flow == Flow::kNormal  ? Suspend(RunBlock(otherwise), {Ref()})
+         : flow == Flow::kBreak ? Flow::kNormal
+                                : flow;
   if (breaks.empty()) return flow;
   if (flow == Flow::kBreak) {
     Defer(flow, {}, state_.Mark(), breaks[0].floor);

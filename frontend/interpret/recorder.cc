@@ -109,8 +109,8 @@ void Recorder::Distribute(ir::NodeId call, std::span<Tensor* const> outputs) {
     const auto& outside = open_.back().outside;
     if (IsLocal(outputs[i]) ||
         (outside.size() < kMaxItems && outputs[i]->serial < state_.call_serial &&
-         std::ranges::count(outside, outputs[i], [](const auto& pair) { return pair.first; }) >
-             0)) {
+         std::ranges::count(
+             outside, outputs[i], [](const auto& pair) { return pair.first; }) > 0)) {
       continue;
     }
     const Value value = outputs[i]->value();

@@ -164,8 +164,9 @@ void Evaluator::Unpack(NodeId target, Ref value) {
     const bool is_shape =
         As(value, Layout::kTuple) != nullptr && value.object()->type->name == "Size";
     for (size_t i = 0; i < parts.size(); ++i) {
-      Assign(parts[i], i == star ? machine_.NewVague(machine_.types().list)
-                                 : is_shape ? Ref::SomeInt() : Ref::Unknown());
+      Assign(parts[i], i == star  ? machine_.NewVague(machine_.types().list)
+                       : is_shape ? Ref::SomeInt()
+                                  : Ref::Unknown());
     }
     return;
   }

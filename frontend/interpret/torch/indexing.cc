@@ -3,6 +3,7 @@
 #include "analysis/shapes/indexing.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/shapes/elementwise.h"
 #include "frontend/interpret/torch/call.h"
@@ -146,10 +147,17 @@ Ref SliceBlock(Call& call) {
   const Shape sizes = call.Sizes("size");
   if (!type.ranked || begin.size() != type.shape.size() || sizes.size() != begin.size())
     call.GiveUp();
+  std::vector<shapes::IndexItem> items;
   for (size_t i = 0; !call.gave_up() && i < sizes.size(); ++i) {
     type.shape[i] = sizes[i] == -1 ? type.shape[i] - begin[i] : sizes[i];
+    items.emplace_back(shapes::Slice{begin[i], begin[i] + type.shape[i]});
   }
-  return call.View(type);
+  const Array input = call.Data();
+  const bool is_known = input.contents && !call.gave_up() && library::SmallShape(type);
+  Contents picked = is_known ? Pick(input.contents, PlacesOf(input.type, items)) : Contents();
+  // A block that sticks out of the input has fewer elements than its type.
+  if (picked && type.element_count() != std::ssize(*picked)) picked.reset();
+  return call.View(type, picked);
 }
 
 Ref IndexSelect(Call& call) {
@@ -215,15 +223,30 @@ Ref Nonzero(Call& call) {
 }
 
 // The variant is 1 if only neighbours are merged.
+Ref FoldUnique(Call& call, std::vector<Ref> elements) {
+  if (call.variant() == 0) std::ranges::sort(elements, {}, &Ref::number);
+  std::vector<Ref> distinct;
+  std::vector<Ref> counts;
+  for (const Ref element : elements) {
+    if (distinct.empty() || distinct.back().number() != element.number()) {
+      distinct.push_back(element);
+      counts.push_back(Ref::Int(0));
+    }
+    counts.back() = Ref::Int(counts.back().integer() + 1);
+  }
+  const Shape shape = {std::ssize(distinct)};
+  const Ref values = call.Result({call.Type().dtype, shape}, distinct);
+  if (!call.Flag("return_counts")) return values;
+  return call.machine.NewTuple({values, call.Result({DType::kInt64, shape}, counts)});
+}
+
 Ref Unique(Call& call) {
   const TensorType input = call.Type();
-  Contents known = call.Data().contents;
-  if (known && !call.Has("dim") && !call.Flag("return_inverse") && !call.Flag("return_counts") &&
-      std::ranges::all_of(*known,
-                          [](Ref x) { return x.is_number() && x.number() == x.number(); })) {
-    if (call.variant() == 0) std::ranges::sort(*known, {}, &Ref::number);
-    known->erase(std::ranges::unique(*known, {}, &Ref::number).begin(), known->end());
-    return call.Result({input.dtype, {std::ssize(*known)}}, known);
+  const Contents known = call.Data().contents;
+  const auto is_ordered = [](Ref x) { return x.is_number() && !std::isnan(x.number()); };
+  if (known && !call.Has("dim") && !call.Flag("return_inverse") &&
+      std::ranges::all_of(*known, is_ordered)) {
+    return FoldUnique(call, *known);
   }
   TensorType values(input.dtype, {Dim()});
   TensorType inverse = input.WithDType(DType::kInt64);
