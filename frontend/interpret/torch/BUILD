@@ -1,3 +1,5 @@
+load("//third_party:python.bzl", "python_test")
+
 package(default_visibility = ["//frontend/interpret:__subpackages__"])
 
 cc_library(
@@ -20,4 +22,13 @@ cc_library(
         "//frontend/rules:tables",
         "//third_party:absl",
     ],
+)
+
+python_test(
+    name = "cases_test",
+    srcs = ["cases_test.py"],
+    data = ["//frontend/rules/tests:harness"],
+    imports = ["frontend/rules/tests"],
+    interpreter = "pytorch",
+    paths = {"SHAPE_CHECK": "//tools:shape_check"},
 )

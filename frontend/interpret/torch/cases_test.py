@@ -26,9 +26,9 @@ def rand(*sizes): return torch.randn(sizes)
 def unit(*sizes): return torch.rand(sizes)
 def ints(high, *sizes): return torch.randint(high, sizes)
 """
-# The least share of cases in which every shape and dtype is known. The rest of a family mostly gives sizes that
-# depend on data, or gradients.
-LEAST_EXACT = {"arrays": 0.5, "layers": 0.5, "losses": 0.5, "modules": 0.3, "sequences": 0.5, "tensors": 0.5}
+# The least share of a group's cases in which every shape and dtype is known. The others mostly take sizes from the
+# elements of their inputs, or give gradients.
+LEAST_EXACT = {"arrays": 0.9, "modules": 0.9, "tensors": 0.88, "training": 0.6}
 
 
 def spelled(kind, array):
@@ -90,4 +90,4 @@ def test_never_wrong_and_mostly_exact(group, tmp_path, monkeypatch, capsys):
         print(f"\n{group}: {count['exact']} of {len(chosen) - count['skipped']} cases are exact")
     wrong = [f"{case}\n    -> {found}" for case, found in verdicts.items() if " " in found]
     assert not wrong, "\n".join(wrong)
-    assert count["exact"] >= LEAST_EXACT.get(group, 0) * (len(chosen) - count["skipped"])
+    assert count["exact"] >= LEAST_EXACT.get(group, 0.95) * (len(chosen) - count["skipped"])

@@ -80,7 +80,11 @@ bool Release(Machine& machine, Object* layer, Ref name, std::optional<Role> but 
 }
 
 Ref NoSuchAttribute(Machine& machine, const Object* layer, Name name) {
-  if (layer->type->has_unknown_base || layer->is_vague) return Ref::Unknown();
+  const int64_t hidden = layer->type->data;
+  const bool is_private = name.text().starts_with('_');
+  const bool may_be_hidden = !name.text().starts_with("__") &&
+                             (hidden == kHidesAny || (hidden == kHidesPrivate && is_private));
+  if (may_be_hidden || layer->type->has_unknown_base || layer->is_vague) return Ref::Unknown();
   return machine.Raise(
       machine.types().attribute_error,
       absl::StrCat("'", layer->type->name, "' object has no attribute '", name, "'"));

@@ -20,6 +20,9 @@ inline Refs Choices(Ref value) {
   return value.alternatives() != nullptr ? value.alternatives()->items : Refs{value};
 }
 
+// The `data` of a class whose real instances have more attributes than are modelled.
+enum Hidden : uint8_t { kHidesPrivate = 1, kHidesAny };
+
 void Initialize(Machine& machine, Object* layer, bool training);
 // Null if the layer has not been initialized, or the table is not known.
 Object* TableOf(Machine& machine, Object* layer, Role role);

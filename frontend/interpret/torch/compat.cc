@@ -86,6 +86,7 @@ Ref IsGradEnabled(Call& call) {
   return Runtime::Of(call.machine).InMindSpore() ? Ref::Bool(false) : Ref::SomeBool();
 }
 Ref SwitchGradMode(Call& call) { return call.machine.NewTuple({Ref::None(), Ref::None()}); }
+Ref Gradient(Call& /*call*/) { return Ref::Unknown(); }
 Ref False(Call& /*call*/) { return Ref::Bool(false); }
 Ref True(Call& /*call*/) { return Ref::Bool(true); }
 Ref Plain(Call& call) { return Unbox(call["input"]); }
@@ -130,6 +131,7 @@ constexpr Binding kBindings[] = {
     {kRule, "at writing stored_name public_name formattable", "input", Identity},
     {kRule, "plain", "input", Plain},
     {kRule, "is_grad_enabled", "", IsGradEnabled},
+    {kRule, "grad_of", "input", Gradient},
     {kRule, "_switch", "*rest", SwitchGradMode},
     {kRule, "is_builtin_layer has_links", "input", False},
     {kOps, "isconstant", "input", True},

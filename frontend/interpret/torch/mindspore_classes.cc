@@ -220,6 +220,12 @@ Ref Construct(Machine& machine, const Args& args) {
   return {};
 }
 
+Ref NormalizeWithMoments(Machine& machine, const Args& args) {
+  const Args call{args.positional, args.keywords,
+                  Runtime::Of(machine).Bound(kOps, "layer_norm_from_axis")};
+  return machine.NewTuple({RunWithSettings(machine, call), Ref::Unknown(), Ref::Unknown()});
+}
+
 Ref MakeClass(Machine& machine, Bindings table, std::string_view name, Class* base) {
   Runtime& runtime = Runtime::Of(machine);
   for (const Binding& binding : table) {
@@ -234,6 +240,12 @@ Ref MakeClass(Machine& machine, Bindings table, std::string_view name, Class* ba
       machine.Define(
           type, base->is_layer ? "construct" : "__call__",
           machine.NewNative(name, RunWithSettings, {}, runtime.Bound(kOps, function)->data));
+      if (!base->is_layer) return type;
+      type->data = kHidesAny;
+      // Subclasses call the primitives that these two layers hold.
+      if (name == "Conv2d")
+        machine.Define(type, "conv2d", machine.Field(type, PY_NAME("construct")));
+      if (name == "LayerNorm") machine.Define(type, {{"layer_norm", NormalizeWithMoments}});
       return type;
     }
   }

@@ -111,6 +111,8 @@ Ref Recurrent(Call& call) {
     if (input.rank() > 0)
       input.shape.insert(input.shape.begin() + 1, LengthsOf(machine, packed).type[0]);
     layer.batch_first = false;
+    // PyTorch's LSTM checks the width of a packed input only if it is given a state.
+    if (has_cell && !call["hx"].is_given()) layer.input_size = Dim();
   }
   const auto [hidden, cell] = States(call, has_cell);
   shapes::RecurrentResult result = shapes::Recurrent(call.check, layer, input, hidden, cell);

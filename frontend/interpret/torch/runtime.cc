@@ -113,7 +113,7 @@ bool Runtime::InMindSpore() {
   return name.is_str() && name.text().starts_with("ms_compat");
 }
 
-Ref Runtime::DefineRule(std::string_view /*file*/, Name name, absl::FunctionRef<Ref()> interpret) {
+Ref Runtime::DefineRule(std::string_view file, Name name, absl::FunctionRef<Ref()> interpret) {
   if (Native* bound = Bound(kRule, name.text())) return bound;
   if (const Ref native = ReplaceRule(machine_, name); !native.is_absent()) return native;
   const Ref value = interpret();
@@ -122,6 +122,7 @@ Ref Runtime::DefineRule(std::string_view /*file*/, Name name, absl::FunctionRef<
   if (type != nullptr && name == "_Mode")
     machine_.Define(type, {{"__call__", [](Machine&, const Args& args) { return args[1]; }}});
   if (type == nullptr || !type->is_layer || type == classes_.module) return value;
+  if (!file.ends_with("containers.py")) type->data = kHidesPrivate;
   AmendContainer(machine_, type);
   if (const Native* body = Bound(kRule, absl::StrCat(name, ".construct"))) {
     machine_.Define(type, "construct",
