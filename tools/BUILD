@@ -65,6 +65,8 @@ cc_library(
     srcs = ["model_flags.cc"],
     hdrs = ["model_flags.h"],
     deps = [
+        "//analysis/evaluate:check_file",
+        "//core/mindir",
         "//core:status_macros",
         "//frontend/interpret",
         "//third_party:absl",
@@ -98,5 +100,19 @@ cc_binary(
         "//third_party:absl",
         "//third_party:gflags",
         "//tools/report:graph",
+    ],
+)
+
+cc_binary(
+    name = "acl_prepare",
+    srcs = ["acl_prepare.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command",
+        "//backend/acl/prepare",
+        "//core:status_macros",
+        "//core/mindir",
+        "//third_party:absl",
+        "//third_party:gflags",
     ],
 )

@@ -1,0 +1,26 @@
+cc_library(
+    name = "prepare",
+    srcs = [
+        "inputs.cc",
+        "inputs.h",
+        "output_folder.cc",
+        "output_folder.h",
+        "prepare.cc",
+    ],
+    hdrs = ["prepare.h"],
+    visibility = ["//tools:__pkg__"],
+    deps = [
+        "//analysis:value",
+        "//analysis/evaluate:evaluator",
+        "//backend/acl/onnx:lower",
+        "//backend/acl/onnx:writer",
+        "//backend/acl/options",
+        "//backend/acl/passes",
+        "//backend/acl/preflight",
+        "//core:files",
+        "//core:graph",
+        "//core:status_macros",
+        "//core/mindir",
+        "//third_party:absl",
+    ],
+)
