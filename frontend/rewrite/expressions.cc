@@ -160,6 +160,7 @@ bool FileRewriter::NeedsOperatorRule(Op op, Value left, Value right) const {
   if (op == Op::kInvert || (either & flow::kComplexes) != 0)
     return (either & (flow::kIntegers | flow::kComplexes)) != 0;
 
+  if (op == Op::kMatMul && (either & flow::kPerhapsEmpty) != 0) return true;
   const auto is_surely = [&](Value value, uint8_t classes) {
     const uint8_t known = kinds_.DTypesOf(value) & ~flow::kPerhapsEmpty;
     return known != 0 && (known & ~classes) == 0;
