@@ -136,6 +136,15 @@ TEST_F(MindirTest, ReadsNamesTypesAndClosures) {
   EXPECT_EQ(program.graph(program.CalledGraph(main.output)).enclosing, program.entry());
 }
 
+TEST_F(MindirTest, AnIndirectCallHasThePathOfItsCallee) {
+  schema::Model file = Sample();
+  Node(file, 2).set_op_type("REF::sum");
+  Node(file, 2).set_scope_path("0");
+  const ir::Program program = Load(file).value().program;
+  const ir::NodeId call = program.graph(program.entry()).output;
+  EXPECT_EQ(ScopePathOf(program, program.node(call).origin), "Default/a-B/Add-op0");
+}
+
 TEST_F(MindirTest, WeightsAreViewsOfTheFile) {
   schema::Model file = Sample();
   Weight(file).set_dims(0, 4096);

@@ -229,6 +229,11 @@ class Reader {
       ASSIGN_OR_RETURN(callee, FindUsedBy(call, callee_name));
     }
     program_.node(call).callee = callee;
+    // MindSpore gives an indirect call a bare number for a path. Its callee's says more.
+    if (program_.node(callee).kind == ir::NodeKind::kCall &&
+        program_.node(call).origin.scope == ir::ScopeId::kRoot) {
+      program_.node(call).origin = program_.node(callee).origin;
+    }
     std::vector<NodeId> arguments;
     for (const std::string& input : node.inputs()) {
       ASSIGN_OR_RETURN(arguments.emplace_back(), FindUsedBy(call, input));

@@ -120,6 +120,7 @@ TEST(Preflight, TrainingModeAndLstm) {
 TEST(Preflight, DroppedEffects) {
   Net net({2});
   net.form.dropped_effects = {{.kind = DroppedEffect::Kind::kWeightUpdate, .path = "a"},
+                              {.kind = DroppedEffect::Kind::kWeightUpdate, .path = "a"},
                               {.kind = DroppedEffect::Kind::kInputUpdate, .path = "b"},
                               {.kind = DroppedEffect::Kind::kPrint, .path = "c"}};
   EXPECT_THAT(net.Check(), ElementsAre("weight-update a", "input-update b", "print c"));

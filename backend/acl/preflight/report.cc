@@ -31,7 +31,8 @@ std::string Printable(std::string_view text) {
 void PreflightReport::Add(FindingCode code, std::string_view node, std::string_view cause) {
   const auto [place, is_new] = places_.try_emplace({code, std::string(cause)}, findings_.size());
   if (is_new) findings_.push_back({&FindingKinds()[static_cast<size_t>(code)], std::string(cause)});
-  if (!node.empty()) findings_[place->second].nodes.emplace_back(node);
+  std::vector<std::string>& nodes = findings_[place->second].nodes;
+  if (!node.empty() && (nodes.empty() || nodes.back() != node)) nodes.emplace_back(node);
 }
 
 std::vector<const Finding*> PreflightReport::WithSeverity(Severity severity) const {
