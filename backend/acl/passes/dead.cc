@@ -136,9 +136,52 @@ class Pruner {
   bool has_changed_ = false;
 };
 
+// Makes each branch whose result is only used through its items return just those. Says whether
+// there was one.
+bool NarrowBranches(ir::Program& program, GraphId graph) {
+  const Nodes calls = program.graph(graph).calls;
+  absl::flat_hash_map<NodeId, Nodes> items;
+  std::vector<bool> is_used_whole(program.node_limit());
+  is_used_whole[Index(program.graph(graph).output)] = true;
+  for (const NodeId call : calls) {
+    if (ItemIndex(program, call)) {
+      items[program.arguments(call)[0]].push_back(call);
+    } else {
+      for (const NodeId used : program.arguments(call)) is_used_whole[Index(used)] = true;
+    }
+  }
+
+  bool has_narrowed = false;
+  for (const NodeId call : calls) {
+    if (const std::optional<Loop> loop = AsLoop(program, call)) {
+      has_narrowed |= NarrowBranches(program, loop->header);
+      has_narrowed |= NarrowBranches(program, loop->body);
+    }
+    const std::optional<Branch> branch = AsBranch(program, call);
+    if (!branch) continue;
+    const Nodes kept = is_used_whole[Index(call)] ? Nodes() : items[call];
+    for (const GraphId arm : branch->arms) {
+      const Emitter out = {program, arm, program.node(call).origin};
+      Nodes results;
+      for (const NodeId item : kept) {
+        results.push_back(out.Item(program.graph(arm).output, *ItemIndex(program, item)));
+      }
+      if (!kept.empty()) program.graph(arm).output = out.Call("MakeTuple", results);
+      has_narrowed |= NarrowBranches(program, arm) || !kept.empty();
+    }
+    for (int64_t index = 0; const NodeId item : kept) {
+      program.SetArguments(item, {{call, program.Constant(program.literals().Int(index++))}});
+    }
+  }
+  return has_narrowed;
+}
+
 }  // namespace
 
-void RemoveDeadCalls(ir::Program& program) { Pruner(program).Run(); }
+void RemoveDeadCalls(ir::Program& program) {
+  Pruner(program).Run();
+  if (NarrowBranches(program, program.entry())) Pruner(program).Run();
+}
 
 ir::Program Compact(ir::Program program) {
   const auto old = std::make_shared<const ir::Program>(std::move(program));

@@ -46,6 +46,23 @@ class NestedLoops(Net):
         return self.second(x), i
 
 
+class NestedBreaks(Net):
+    def construct(self, x, n):
+        i = n * 0
+        while i < n:
+            i = i + 1
+            j = n * 0
+            while j < n:
+                j = j + 1
+                x = x + 0.25
+                if x.sum() > 9:
+                    break
+            if x.sum() < 0:
+                continue
+            x = x * 1.5
+        return x, i
+
+
 class InPlace(Net):
     def construct(self, x, n):
         y = ops.relu(x)
@@ -150,6 +167,7 @@ def assert_same(got, expected):
         (Branches, {"Case", "If"}),
         (NestedLoops, {"If", "Loop"}),
         (Breaks, {"If", "Loop"}),
+        (NestedBreaks, {"If", "Loop"}),
         (InPlace, set()),
         (InPlaceUnderControl, {"If", "Loop"}),
     ],

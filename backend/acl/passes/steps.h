@@ -31,7 +31,8 @@ absl::StatusOr<std::vector<DroppedEffect>> RemoveEffects(ir::Program& program,
 // evaluation may know more, and may decide a branch.
 bool FoldConstants(ir::Program& program, const InferredProgram& inferred);
 
-// Also removes the arguments of branches and the variables of loops that are not needed.
+// Also removes the arguments and results of branches and the variables of loops that are not
+// needed.
 void RemoveDeadCalls(ir::Program& program);
 
 // A program of only the graphs that the entry reaches, which shares its bytes with the old one.
