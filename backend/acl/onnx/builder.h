@@ -76,6 +76,8 @@ class Builder {
 
   void AddNode(std::string_view type, std::span<const Wire> inputs, std::span<const Wire> outputs,
                Attributes attributes = {});
+  // The one that was added last.
+  Node& last_node() { return model_.graphs[current_].nodes.back(); }
 
  private:
   Wire Intern(DType dtype, Ints shape, std::string_view bytes);

@@ -50,8 +50,7 @@ Wire WithAxes(std::string_view type, Wire x, const Ints& axes, int since, Attrib
   if (axes.empty()) return x;
   if (builder.opset() >= since) return Op(type, {x, builder.List(axes)}, others);
   const Wire result = Op(type, {x}, others);
-  Node& node = builder.model().graphs[builder.current_graph()].nodes.back();
-  node.attributes.push_back(Attribute::List("axes", axes));
+  builder.last_node().attributes.push_back(Attribute::List("axes", axes));
   return result;
 }
 
@@ -127,6 +126,12 @@ Size AtLeast(Size a, Size b) {
 
 Size AtMost(Size a, Size b) {
   return a.wire || b.wire ? Symbolic(Min, a, b) : Size(std::min(a.value, b.value));
+}
+
+Size Product(const Sizes& sizes) {
+  Size product = 1;
+  for (const Size& size : sizes) product = product * size;
+  return product;
 }
 
 Size SizeOf(Wire x, int64_t axis) {

@@ -69,6 +69,7 @@ Size operator/(Size a, Size b);
 Size CeilDivide(Size a, Size b);
 Size AtLeast(Size a, Size b);
 Size AtMost(Size a, Size b);
+Size Product(const Sizes& sizes);
 Size SizeOf(Wire x, int64_t axis);
 Sizes SizesOf(Wire x);
 Sizes ToSizes(const Ints& values);

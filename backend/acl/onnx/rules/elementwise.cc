@@ -111,10 +111,9 @@ Operand NanToNum(const Call& op) {
   const Wire x = op.x();
   if (!IsFloating(op.dtype)) return x;
   op.builder.Require(op.dtype != DType::kBfloat16, "its operand is bfloat16");
-  const double largest = op.dtype == DType::kFloat16
-                             ? 65504
-                             : op.dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
-                                                           : std::numeric_limits<double>::max();
+  const double largest = op.dtype == DType::kFloat16   ? 65504
+                         : op.dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
+                                                       : std::numeric_limits<double>::max();
   const auto setting = [&](int i, double usual) { return op[i].given() ? op[i].Float() : usual; };
   const Wire finite = Where(Equal(x, -kInfinity), setting(3, -largest), x);
   return Where(IsNan(x), setting(1, 0), Where(Equal(x, kInfinity), setting(2, largest), finite));
@@ -217,9 +216,7 @@ constexpr Rule kRules[] = {
     {"Rsqrt", [](const Call& op) -> Operand { return Map("Reciprocal", Map("Sqrt", op.x())); }},
     {"Erfc", [](const Call& op) -> Operand { return 1 - Map("Erf", op.x()); }},
     {"Exp2",
-     [](const Call& op) -> Operand {
-       return Op("Pow", {op.builder.Real(2, op.dtype), op.x()});
-     }},
+     [](const Call& op) -> Operand { return Op("Pow", {op.builder.Real(2, op.dtype), op.x()}); }},
     {"Log2", [](const Call& op) -> Operand { return Map("Log", op.x()) / std::numbers::ln2; }},
     {"Log10", [](const Call& op) -> Operand { return Map("Log", op.x()) / std::numbers::ln10; }},
     {"Log1p", Log1p},

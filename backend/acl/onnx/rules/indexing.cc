@@ -80,7 +80,7 @@ Wire Scatter(std::string_view type, const Wires& inputs, std::optional<int64_t> 
              std::string_view reduction) {
   Builder& builder = *inputs[0].builder;
   const Wire result = Op(type, inputs);
-  auto& attributes = builder.model().graphs[builder.current_graph()].nodes.back().attributes;
+  auto& attributes = builder.last_node().attributes;
   if (axis) attributes.push_back(Attribute::Int("axis", *axis));
   if (reduction.empty()) return result;
   builder.RequireOpset(reduction == "add" || reduction == "mul" ? 16 : 18);
@@ -178,9 +178,7 @@ constexpr Rule kRules[] = {
        return Op("GatherElements", {op.x(), Indices(op[2])}, {Attribute::Int("axis", op[1].Int())});
      }},
     {"GatherNd",
-     [](const Call& op) -> Operand {
-       return Op("GatherND", {op.x(), Indices(op[1])});
-     }},
+     [](const Call& op) -> Operand { return Op("GatherND", {op.x(), Indices(op[1])}); }},
     {"MaskedSelect", MaskedSelect},
     {"NonZero", [](const Call& op) -> Operand { return Positions(op.input()); }},
     {"TensorScatterUpdate", [](const Call& op) -> Operand { return ScatterRows(op, ""); }},

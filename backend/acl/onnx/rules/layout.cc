@@ -25,6 +25,7 @@ Operand Flatten(Wire x, int64_t first, int64_t last) {
 Operand SqueezeOnes(const Call& op) {
   const Wire x = op.x();
   Ints asked = op[1].given() ? op[1].AsInts() : Ints{};
+  op.builder.Require(!asked.empty() || ToInts(SizesOf(x)), "which axes have size 1 is not fixed");
   if (asked.empty() || x.rank() == 0) asked = Sequence(0, x.rank());
   Ints axes;
   for (const int64_t axis : asked) {

@@ -67,8 +67,7 @@ Wire AveragePool(Wire image, Window window, bool ceil_mode = false, bool counts_
   if (ceil_mode) RoundUp(image, window);
   Wire x = Unsqueeze(image, batch);
   if (divisor != 0) {
-    Size area = 1;
-    for (const int64_t size : window.kernel) area = area * size;
+    const Size area = Product(ToSizes(window.kernel));
     const Wire mean = Slide("AveragePool", Pad(x, window.Pads(2)), window, none);
     return Squeeze(mean * (static_cast<double>(area.value) / static_cast<double>(divisor)), batch);
   }
@@ -105,14 +104,28 @@ Window Even(int64_t rank, const Operand& kernel, const Operand& strides, const O
 }
 
 Operand WithoutIndices(const Call& op, Wire values) {
-  return op.Tuple({values, op.Refused("the indices of a max pool are used")});
+  return op.Tuple({values, op.Refused("the indices of this kind of max pool are used")});
+}
+
+// ONNX counts places in the whole tensor, and MindSpore in each channel. The indices have a node of
+// their own, which goes if they are not used.
+Operand WithIndices(const Call& op, Window window, bool ceil_mode) {
+  if (ceil_mode) RoundUp(op.x(), window);
+  const Wire values = MaxPool(op.x(), window);
+  const std::optional<Ints> pads = OwnPads(window);
+  if (!pads || !MissingBatch(op.x(), window).empty()) return WithoutIndices(op, values);
+  Slide("MaxPool", op.x(), window, *pads);
+  const Wire places = op.builder.Declare(DType::kInt64);
+  op.builder.last_node().outputs.push_back(places.id);
+  const Size channel = Product(LastSizes(op.x(), window.rank()));
+  return op.Tuple({values, Remainder(places, channel.ToWire(op.builder))});
 }
 
 Operand MaxWithArgmax(const Call& op, int64_t rank, std::string_view kernel) {
   op.RequireChannelsFirst(op.attribute("format"));
   Window window = Even(rank, op.attribute(kernel), op.attribute("strides"), op.attribute("pads"));
   window.dilations = op.attribute("dilation").Spatial(rank);
-  return WithoutIndices(op, MaxPool(op.x(), window, op.attribute("ceil_mode").Bool()));
+  return WithIndices(op, window, op.attribute("ceil_mode").Bool());
 }
 
 Operand MintAverage(const Call& op, int64_t rank) {

@@ -9,7 +9,7 @@ namespace {
 
 Wire MatMul(Wire a, Wire b) { return Op("MatMul", {a, b}); }
 
-Wire Product(Wire a, Wire b, bool transpose_a, bool transpose_b, Wire bias = {}) {
+Wire Multiply(Wire a, Wire b, bool transpose_a, bool transpose_b, Wire bias = {}) {
   if (a.rank() == 2 && b.rank() == 2 && IsFloating(a.dtype())) {
     return Op("Gemm", {a, b, bias},
               {Attribute::Int("transA", transpose_a ? 1 : 0),
@@ -57,13 +57,13 @@ Operand Lstm(const Call& op) {
 constexpr Rule kRules[] = {
     {"MatMul BatchMatMul",
      [](const Call& op) -> Operand {
-       return Product(op.x(), op.arg(1), op[2].Bool(), op[3].Bool());
+       return Multiply(op.x(), op.arg(1), op[2].Bool(), op[3].Bool());
      }},
     {"MatMulExt BatchMatMulExt Mm Mv Dot",
      [](const Call& op) -> Operand { return MatMul(op.x(), op.arg(1)); }},
     {"Dense",
      [](const Call& op) -> Operand {
-       return Product(op.x(), op.arg(1), false, op.arg(1).rank() > 1, op[2].Optional(op.dtype));
+       return Multiply(op.x(), op.arg(1), false, op.arg(1).rank() > 1, op[2].Optional(op.dtype));
      }},
     {"Addmm Addmv Baddbmm", AddProduct},
     {"Outer Ger", [](const Call& op) -> Operand { return Unsqueeze(op.x(), {1}) * op.arg(1); }},

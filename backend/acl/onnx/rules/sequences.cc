@@ -59,12 +59,7 @@ constexpr Rule kRules[] = {
      }},
     {"make_range", MakeRange},
     {"Shape", [](const Call& op) -> Operand { return Numbers(op, SizesOf(op.input())); }},
-    {"shape_mul",
-     [](const Call& op) -> Operand {
-       Size product = 1;
-       for (const Size& size : op[0].AsSizes()) product = product * size;
-       return op.Number(product);
-     }},
+    {"shape_mul", [](const Call& op) -> Operand { return op.Number(Product(op[0].AsSizes())); }},
     {"TensorToTuple TensorToList",
      [](const Call& op) -> Operand {
        op.builder.Require(IsInteger(op.dtype), "its items are not integers");

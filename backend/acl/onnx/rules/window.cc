@@ -34,7 +34,8 @@ void Window::PadByMode(const Call& op, const Operand& mode, const Operand& pairs
   };
   if (is("same", mindir::PadMode::kSame)) return PadToKeep(sizes);
   if (is("valid", mindir::PadMode::kValid)) return;
-  op.builder.Require(is("pad", mindir::PadMode::kPad), "its pad_mode is not known");
+  op.builder.Require(is("pad", mindir::PadMode::kPad) || is("calculated", mindir::PadMode::kPad),
+                     "its pad_mode is not known");
   const Ints amounts = pairs.Spatial(2 * rank());
   for (int64_t i = 0; i < rank(); ++i) {
     before[i] = amounts[2 * i];

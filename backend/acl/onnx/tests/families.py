@@ -80,7 +80,7 @@ def indexing(x, y, index):
     z[:, 1] = 5
     z[0, :, 1:3] = y[:, :2]
     return (
-        (x[1], x[:, -1], x[..., 1:], x[:, None, ::2], x[::-1, :, 3:0:-2], x[-1, ..., None], x[:, 1:100], z),
+        (x[1], x[:, -1], x[..., 1:], x[:, None, ::2], x[::-1], x[..., 3:0:-2], x[-1, ..., None], x[:, 1:100], z),
         (x[:, index], y[index[0], index[1]], ops.gather(x, index, 2), ops.gather_elements(y, 1, index)),
         (ops.gather_nd(y, index), ops.slice(x, (0, 1, 1), (-1, 2, 2)), ops.narrow(x, 2, 1, 2)),
         (ops.tensor_scatter_update(y, index, y[0, :2]), ops.tensor_scatter_elements(y, index, y[:2, :2], 1)),
@@ -127,6 +127,19 @@ def pooling(line, image, volume):
     )
 
 
+def window_edges(image, volume):
+    return (
+        (ops.AvgPool3D(3, 2, "same")(volume), ops.AvgPool3D(3, 2, "same", count_include_pad=False)(volume)),
+        (ops.avg_pool2d(image, 2, 3, 1, True), ops.avg_pool2d(image, 3, 2, 1, True, divisor_override=5)),
+        (ops.MaxPool3D(3, 2, "same")(volume), ops.MaxPool3D(2, 3, "pad", 1, ceil_mode=True)(volume)),
+        (ops.max_pool2d(image, 2, 3, 1, ceil_mode=True), ops.max_pool3d(volume, 2, 3, 1, ceil_mode=True)),
+        (ops.max_pool2d(image, 3, 2, 1, 1, True, True), ops.max_pool3d(volume, 2, return_indices=True)),
+        (ops.pad(image, (1, 2, 3, 0), "circular"), ops.ResizeNearestNeighbor((9, 4), True)(image)),
+        ops.Conv2DTranspose(4, (3, 2), "pad", 1, stride=2, dilation=2)(image, WEIGHT.swapaxes(0, 1), (2, 6, 16, 20)),
+        ops.Conv2DTranspose(4, (3, 2), "same", stride=3)(image, WEIGHT.swapaxes(0, 1), (2, 6, 20, 30)),
+    )
+
+
 def resizing(line, image, volume):
     return (
         (ops.interpolate(image, (14, 20)), ops.interpolate(image, (5, 13)), ops.interpolate(line, 4)),
@@ -170,11 +183,19 @@ class Layers(nn.Cell):
                 nn.Conv2dTranspose(4, 6, 3, 2, "same"),
                 nn.Conv2dTranspose(4, 6, 3, 2, "pad", 1, output_padding=1),
                 nn.Conv2dTranspose(4, 6, (2, 4), 3, "valid"),
+                nn.Conv2dTranspose(4, 6, 3, 2, group=2),
                 nn.BatchNorm2d(4),
                 nn.Dropout(p=0.5),
             ]
         )
-        self.on_volume = nn.CellList([nn.Conv3d(4, 3, 2, 2, "pad", 1), nn.Conv3dTranspose(4, 3, 3, 2, "pad", 1)])
+        self.on_volume = nn.CellList(
+            [
+                nn.Conv3d(4, 3, 2, 2, "pad", 1),
+                nn.Conv3d(4, 3, 3, 2, has_bias=True),
+                nn.Conv3dTranspose(4, 3, 3, 2, "pad", 1, output_padding=1),
+                nn.Conv3dTranspose(4, 3, 3, 2),
+            ]
+        )
         self.table = nn.Embedding(5, 3)
         self.lstm = nn.LSTM(4, 5, batch_first=True, bidirectional=True)
 

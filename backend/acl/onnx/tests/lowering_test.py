@@ -36,6 +36,7 @@ def check_family(net, folder, opsets=OPSETS, reference=None):
         families.products,
         families.normalization,
         families.pooling,
+        families.window_edges,
         families.resizing,
     ],
 )
@@ -96,15 +97,15 @@ def test_dynamic_shapes(make, declared, shapes, tmp_path):
 
 
 def unlowerable(x):
-    indices = ops.max_pool2d(x, 2, return_indices=True)[1]
-    return ops.round(ops.lgamma(x), decimals=2), ops.erfinv(x), indices
+    indices = ops.adaptive_max_pool2d(x, 2, return_indices=True)[1]
+    return ops.lgamma(x), ops.erfinv(x), indices
 
 
 def test_all_refusals_are_named_at_once(tmp_path):
     model = export(unlowerable, [Tensor(np.ones((1, 2, 4, 4), np.float32))], tmp_path / "net.mindir")
     run = prepare(model, tmp_path / "out")
     assert run.returncode == 1
-    for expected in ("operator Lgamma", "operator Erfinv", "Default/Erfinv-op", "indices of a max pool"):
+    for expected in ("operator Lgamma", "operator Erfinv", "Default/Erfinv-op", "indices of this kind"):
         assert expected in run.stdout
     assert not (tmp_path / "out/net.onnx").exists()
     assert (tmp_path / "out/net.mindir").exists()
