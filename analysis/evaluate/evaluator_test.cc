@@ -44,6 +44,12 @@ TEST_F(EvaluatorTest, ComputesWithSymbolicSizes) {
   EXPECT_FALSE(Evaluate(program, values, {}).ok());
 }
 
+TEST_F(EvaluatorTest, DoesNotGuessWhetherADynamicAxisIsSqueezed) {
+  Return(Call("Squeeze", {Parameter("x"), Int(0)}));
+  EXPECT_EQ(ResultFor("float32[1,N]"), "float32[N]");
+  EXPECT_EQ(ResultFor("float32[N,1]"), "float32[...]");
+}
+
 TEST_F(EvaluatorTest, ListsAnUnknownPrimitive) {
   const NodeId call = Call("Mystery", {Parameter("x")});
   Return(Call("ReLU", {call}));

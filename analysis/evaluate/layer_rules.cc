@@ -36,7 +36,7 @@ Window ClassicWindow(Call& c, int64_t rank, Operand strides, Operand mode, Opera
   window.stride = Spatial(c, strides, rank);
   if (c.IsMode(mode, "same", 1)) {
     window.padding_mode = shapes::Padding::kSame;
-  } else if (c.IsMode(mode, "pad", 0)) {
+  } else if (c.IsMode(mode, "pad", 0) || c.IsMode(mode, "calculated", 0)) {
     const Shape pairs = c.Sizes(pads);
     if (pairs.size() == 1) window.padding = pairs;
     for (size_t i = 0; i + 1 < pairs.size(); i += 2) {

@@ -29,10 +29,18 @@ Value Flatten(Call& c) {
   return c.Result({input.dtype, {input[0], Product(Dims(input.shape).subspan(1))}});
 }
 
+// An axis goes only if its size is 1, so one of dynamic size leaves the rank unknown.
 Value Squeeze(Call& c) {
+  const TensorType input = c.Tensor(0);
   const std::vector<int64_t> axes = c.Ints(1);
-  return c.Result(axes.empty() ? shapes::SqueezeAll(c.check, c.Tensor(0))
-                               : shapes::Squeeze(c.check, c.Tensor(0), axes));
+  const uint64_t asked = axes.empty() ? ~uint64_t{0} : c.check.AxisSet(input, axes).value_or(0);
+  for (int64_t axis = 0; axis < input.rank(); ++axis) {
+    if (shapes::Contains(asked, axis) && !Equal(input[axis], 1).has_value()) {
+      return c.Result(TensorType(input.dtype));
+    }
+  }
+  return c.Result(axes.empty() ? shapes::SqueezeAll(c.check, input)
+                               : shapes::Squeeze(c.check, input, axes));
 }
 
 // A new leading axis may have the size -1, which then stands for 1.

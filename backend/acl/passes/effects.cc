@@ -95,10 +95,12 @@ class GraphEffects {
     return operands;
   }
 
-  // Gives the call a time of its own, and gives that.
-  int StartWrite(NodeId call) {
+  // Gives the call a time of its own. The writer is the call, or one in a graph that it runs.
+  absl::Status Write(NodeId call, NodeId target, NodeId value, NodeId writer) {
     if (writes_.empty() || writes_.back() != call) writes_.push_back(call);
-    return times_[call] = static_cast<int>(writes_.size());
+    times_[call] = static_cast<int>(writes_.size());
+    if (IsConstant(target)) written_constants_[target] = writer;
+    return memory_.Write(target, value, TimeOf(call), writer);
   }
 
   absl::Status Rewrite(NodeId call) {
@@ -180,7 +182,7 @@ class GraphEffects {
       if (is(5, program_.literals().Bool(false))) return absl::OkStatus();
       // In training it updates the running mean and variance.
       for (const size_t place : {3, 4}) {
-        RETURN_IF_ERROR(memory_.Write(used[place], NodeId::kNone, StartWrite(call), call));
+        RETURN_IF_ERROR(Write(call, used[place], NodeId::kNone, call));
       }
     } else if (name != "Embedding" || !is(3, program_.literals().None())) {
       findings_.unknown_effects.emplace_back(
@@ -200,15 +202,10 @@ class GraphEffects {
     const bool second_is_scalar =
         used.size() > 1 && ScalarDType(inferred_.values, ValueOf(used[1]));
     const NodeId value = ValueAfter(out_, name, operands, *dtype, second_is_scalar);
-    const int time = StartWrite(call);
     out_.Replace(call, value);
     // Equal constants are one node, so the result goes on as a tensor of its own.
-    if (IsConstant(used[0])) {
-      written_constants_[used[0]] = call;
-      return absl::OkStatus();
-    }
-    memory_.Identify(call, used[0]);
-    return memory_.Write(used[0], value, time, call);
+    if (!IsConstant(used[0])) memory_.Identify(call, used[0]);
+    return Write(call, used[0], value, call);
   }
 
   absl::StatusOr<Inner> RewriteInner(GraphId graph) {
@@ -277,7 +274,7 @@ class GraphEffects {
     out_.Replace(call, written.empty() ? results : out_.Item(results, 0));
     for (int64_t item = 0; const auto& [place, writer] : written) {
       const NodeId value = out_.Item(results, ++item);
-      RETURN_IF_ERROR(memory_.Write(old.arguments[place], value, StartWrite(call), writer));
+      RETURN_IF_ERROR(Write(call, old.arguments[place], value, writer));
     }
     for (const size_t place : returned) memory_.MayShare(call, old.arguments[place]);
     return absl::OkStatus();
@@ -306,7 +303,7 @@ class GraphEffects {
         RETURN_IF_ERROR(CheckUnshared(old.initial, i, writer));
         RETURN_IF_ERROR(body->CheckUnshared(old.next, i, writer));
         const NodeId last = stays_one_object ? out_.Item(results, i) : NodeId::kNone;
-        RETURN_IF_ERROR(memory_.Write(old.initial[i], last, StartWrite(call), writer));
+        RETURN_IF_ERROR(Write(call, old.initial[i], last, writer));
         // A later round writes to what an earlier one passed on.
         for (const size_t place : body->ParametersIn(old.next[i])) {
           if (std::cmp_equal(place, i)) continue;

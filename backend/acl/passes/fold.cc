@@ -157,6 +157,8 @@ class Folder {
     const TensorType result = TypeOf(call);
     const TensorType input = TypeOf(program_.arguments(call)[0]);
     if (name == "Cast") return result.dtype && result.dtype == input.dtype;
+    // The evaluator takes a symbolic size not to be stretched, though it may turn out to be 1.
+    if (name == "BroadcastTo" && !input.element_count().is_constant()) return false;
     return result.is_complete() && result == input;
   }
 

@@ -201,7 +201,7 @@ class Inliner {
     };
     const auto first = std::ranges::find_if(arms, is_possible);
     if (first == arms.end()) return RefuseRecursion(out);
-    const Arm possible = *first;
+    const Arm& possible = *first;
     if (std::ranges::count_if(arms, is_possible) == 1 && arms.size() > 1) {
       return InlineCall(possible, out, steering);
     }

@@ -94,7 +94,9 @@ class ThroughViews(Net):
         y += 1
         seen = turned * 1
         turned += x.reshape(4, 3)
-        return y * 1, seen
+        left, right = mint.split(y, 2, 1)
+        left *= 3
+        return y * 1, seen, right * 1
 
 
 class Updates(Net):
@@ -185,7 +187,9 @@ def test_same_results(kind, structure, tmp_path):
 
 def test_writes_through_views(tmp_path):
     cleaned, _ = normalize(export(ThroughViews(), inputs(), tmp_path))
-    assert_same(cleaned(*inputs()), [Tensor(X + 1 + X.reshape(4, 3).T), Tensor((X + 1).T.copy())])
+    y = X + 1 + X.reshape(4, 3).T
+    y[:, :2] *= 3
+    assert_same(cleaned(*inputs()), [Tensor(each.copy()) for each in (y, (X + 1).T, y[:, 2:])])
 
 
 def test_weight_update_is_reported(tmp_path):
