@@ -99,9 +99,8 @@ TEST_F(EvaluatorTest, CallsThatDifferOnlyInWeightsShareAClone) {
 
 TEST_F(EvaluatorTest, JoinsTheArmsOfACase) {
   const NodeId same = Graph("same", [&](NodeId) { return Parameter("x"); });
-  const NodeId twice = Graph("twice", [&](NodeId) {
-    return Call("Tile", {Parameter("x"), Int(2)});
-  });
+  const NodeId twice =
+      Graph("twice", [&](NodeId) { return Call("Tile", {Parameter("x"), Int(2)}); });
   const NodeId x = Parameter("x");
   Return(Call(Call("switch_layer", {Parameter("i"), Call("MakeTuple", {same, twice})}), {x}));
   EXPECT_EQ(ResultFor("float32[2,3];int32[]"), "float32[2,?]");

@@ -240,14 +240,8 @@ constexpr RuleEntry kRules[] = {
     {"ScatterNd",
      [](Call& c) { return c.Result(shapes::Create(c.check, c.Tensor(1).dtype, c.Sizes(2))); }},
     {"OneHot OneHotExt", OneHot},
-    {"MaskedSelect",
-     [](Call& c) {
-       return c.Result({c.Tensor(0).dtype, Shape(1)});
-     }},
-    {"NonZero",
-     [](Call& c) {
-       return c.Result({DType::kInt64, {Dim(), c.Ranked(0).rank()}});
-     }},
+    {"MaskedSelect", [](Call& c) { return c.Result({c.Tensor(0).dtype, Shape(1)}); }},
+    {"NonZero", [](Call& c) { return c.Result({DType::kInt64, {Dim(), c.Ranked(0).rank()}}); }},
 };
 
 }  // namespace

@@ -53,9 +53,9 @@ Value TensorValue(ValueTable& values, const ir::TensorData& tensor, Name stem) {
   std::vector<Value> sizes;
   sizes.reserve(tensor.shape.size());
   for (const int64_t size : tensor.shape) {
-    const Dim dim = size >= 0
-                        ? Dim(size)
-                        : stem.empty() ? Dim() : Dim::Symbol(values, PartOf(stem, sizes.size()));
+    const Dim dim = size >= 0      ? Dim(size)
+                    : stem.empty() ? Dim()
+                                   : Dim::Symbol(values, PartOf(stem, sizes.size()));
     sizes.push_back(dim.ToValue(values));
   }
   return values.Tensor(tensor.dtype, sizes);
@@ -143,9 +143,9 @@ Value ValueOfType(const ir::LiteralTable& literals, ValueTable& values, LiteralI
       return TensorValue(values, *literals.AsTensor(type), stem);
     case LiteralKind::kDtype: {
       const DType dtype = *literals.dtype(type);
-      return values.Make(dtype == DType::kBool
-                             ? ValueKind::kBool
-                             : IsInteger(dtype) ? ValueKind::kInt : ValueKind::kFloat);
+      return values.Make(dtype == DType::kBool ? ValueKind::kBool
+                         : IsInteger(dtype)    ? ValueKind::kInt
+                                               : ValueKind::kFloat);
     }
     case LiteralKind::kTuple:
     case LiteralKind::kList: {

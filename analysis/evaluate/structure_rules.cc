@@ -144,9 +144,9 @@ std::optional<bool> IsEqual(Call& c) {
 
 Value AnyScalar(Call& c, std::optional<DType> dtype) {
   if (!dtype) return c.GiveUp();
-  return c.values.Make(dtype == DType::kBool
-                           ? ValueKind::kBool
-                           : IsInteger(*dtype) ? ValueKind::kInt : ValueKind::kFloat);
+  return c.values.Make(dtype == DType::kBool ? ValueKind::kBool
+                       : IsInteger(*dtype)   ? ValueKind::kInt
+                                             : ValueKind::kFloat);
 }
 
 Value ToScalar(Call& c, std::optional<DType> dtype) {
@@ -200,10 +200,7 @@ constexpr RuleEntry kRules[] = {
      [](Call& c) {
        return c.values.kind(c[0]) == ValueKind::kReference ? c.values.parts(c[0])[0] : c[0];
      }},
-    {"Print",
-     [](Call& c) {
-       return c.Result({DType::kInt32, {1}});
-     }},
+    {"Print", [](Call& c) { return c.Result({DType::kInt32, {1}}); }},
 
     {"MakeTuple RealMakeTuple", [](Call& c) { return c.values.Tuple(c.arguments()); }},
     {"make_list MakeList", [](Call& c) { return ListOf(c, c.arguments()); }},
@@ -217,16 +214,11 @@ constexpr RuleEntry kRules[] = {
     {"Shape",
      [](Call& c) { return c.Tensor(0).ranked ? TupleOfSizes(c, c.Tensor(0).shape) : AnyInts(c); }},
     {"TensorShape DynamicShape",
-     [](Call& c) {
-       return c.Result({DType::kInt64, {RankOf(c.Tensor(0))}});
-     }},
+     [](Call& c) { return c.Result({DType::kInt64, {RankOf(c.Tensor(0))}}); }},
     {"Rank", [](Call& c) { return RankOf(c.Tensor(0)).ToValue(c.values); }},
     {"Size", [](Call& c) { return c.Tensor(0).element_count().ToValue(c.values); }},
     {"shape_mul", [](Call& c) { return Product(c.Sizes(0)).ToValue(c.values); }},
-    {"ScalarToTensor",
-     [](Call& c) {
-       return c.Result({c.DTypeOr(1, DType::kFloat32), {}});
-     }},
+    {"ScalarToTensor", [](Call& c) { return c.Result({c.DTypeOr(1, DType::kFloat32), {}}); }},
     {"TupleToTensor ListToTensor", SequenceToTensor},
     {"TensorToScalar", [](Call& c) { return ToScalar(c, c.Tensor(0).dtype); }},
     {"TensorToTuple TensorToList", TensorToSequence},

@@ -82,7 +82,9 @@ class Flattener {
   std::string PlaceOf(ir::NodeId node) const {
     const ir::Location& location = program_.node(node).origin.location;
     // A graph that was read from a file knows its layers, and no source.
-    if (location.file.empty()) return program_.ScopePath(program_.node(node).origin.scope);
+    if (location.file.empty() && program_.CalledPrimitive(node) != nullptr) {
+      return program_.ScopePath(program_.node(node).origin.scope);
+    }
     return PlaceText(location.file.text(), location.position);
   }
 
