@@ -66,8 +66,8 @@ cc_library(
     hdrs = ["model_flags.h"],
     deps = [
         "//analysis/evaluate:check_file",
-        "//core/mindir",
         "//core:status_macros",
+        "//core/mindir",
         "//frontend/interpret",
         "//third_party:absl",
         "//third_party:gflags",
