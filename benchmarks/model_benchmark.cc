@@ -75,7 +75,7 @@ void Replay(benchmark::State& state, Request request) {
   analysis::ValueTable& values = *result->values;
   std::vector<std::pair<uint32_t, typename Design::Arguments>> calls;
   std::map<uint32_t, uint32_t> functions;  // By the name of the layer's class.
-  for (const interpret::LayerCall& call : result->layers) {
+  for (const analysis::LayerCall& call : result->layers) {
     if (call.is_inside_hit || call.context == 0) continue;
     // A number stands for the layer's structure, which spares the classic design its deepest part.
     std::vector<analysis::Value> arguments = call.inputs;

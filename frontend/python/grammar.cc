@@ -84,9 +84,9 @@ NodeId Grammar::FinishGroup(Mark mark) {
 }
 
 void Grammar::Close(Tok closer) {
-  Expect(closer, closer == Tok::kRightParen
-                     ? "',' or ')'"
-                     : closer == Tok::kRightBracket ? "',' or ']'" : "',' or '}'");
+  Expect(closer, closer == Tok::kRightParen     ? "',' or ')'"
+                 : closer == Tok::kRightBracket ? "',' or ']'"
+                                                : "',' or '}'");
 }
 
 std::string_view Grammar::ExpectWord() {

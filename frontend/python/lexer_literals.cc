@@ -80,8 +80,9 @@ bool Lexer::ScanString(const char* begin) {
     if (letter == 'r' && !quote.is_raw) {
       quote.is_raw = true;
     } else if (quote.kind == Tok::kString && (letter == 'b' || letter == 'f' || letter == 't')) {
-      quote.kind =
-          letter == 'b' ? Tok::kBytes : letter == 'f' ? Tok::kFStringStart : Tok::kTemplateStart;
+      quote.kind = letter == 'b'   ? Tok::kBytes
+                   : letter == 'f' ? Tok::kFStringStart
+                                   : Tok::kTemplateStart;
     } else if (letter != 'u' || prefix.size() > 1) {
       return false;
     }

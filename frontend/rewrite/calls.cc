@@ -121,7 +121,9 @@ FileRewriter::Actuals FileRewriter::ActualsOf(NodeId call, const rules::Definiti
       const std::string text = CodeOf(only->node).text;
       only->code = Code{absl::StrCat("[", text.substr(1, text.size() - 2), "]")};
     } else if (kinds_.Has(ValueOf(only->node), kinds_.shape)) {
-      only->code = Code{absl::StrCat(Compat("Size"), "(", CodeOf(only->node).AsArgument(), ")")};
+      const std::string_view wrapper =
+          ValueOf(only->node) == kinds_.shape ? "Size" : "size_if_tuple";
+      only->code = Code{absl::StrCat(Compat(wrapper), "(", CodeOf(only->node).AsArgument(), ")")};
     }
   }
   return actuals;

@@ -214,10 +214,9 @@ Truth Questions::Compare(Op op, const Term& left, const Term& right) const {
   switch (op) {
     case Op::kIs:
       if (right.is_constant() && !right.is_none()) {
-        return left.is_constant()
-                   ? Truth::Of(left.constant == right.constant)
-                   : IsKind(left, KindsOf(ValueKind::kBool)).is_false() ? Truth::Of(false)
-                                                                        : Truth();
+        return left.is_constant() ? Truth::Of(left.constant == right.constant)
+               : IsKind(left, KindsOf(ValueKind::kBool)).is_false() ? Truth::Of(false)
+                                                                    : Truth();
       }
       [[fallthrough]];
     case Op::kEq:

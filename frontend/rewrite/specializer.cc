@@ -177,8 +177,9 @@ const Term* Specializer::RunBody(const rules::Definition& function, Frame& frame
   const Term* result = nullptr;
   const Outcome outcome = RunBlock(frame.tree->group(function.node, 4), frame, result, depth_ == 1);
   --depth_;
-  return outcome == Outcome::kStuck ? nullptr
-                                    : outcome == Outcome::kGoesOn ? Literal(nullptr) : result;
+  return outcome == Outcome::kStuck    ? nullptr
+         : outcome == Outcome::kGoesOn ? Literal(nullptr)
+                                       : result;
 }
 
 Specializer::Outcome Specializer::RunBlock(std::span<const NodeId> statements, Frame& frame,

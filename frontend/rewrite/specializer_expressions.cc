@@ -56,10 +56,10 @@ const Term* Specializer::Eval(NodeId node, Frame& frame) {
       const bool is_dtype =
           name == "dtype" || (owner->form == Form::kImported && owner->name == "mindspore" &&
                               (ParseDType(name) || name == "bool_"));
-      const Value value =
-          is_dtype
-              ? kinds_.any_dtype
-              : name == "shape" ? kinds_.shape : name == "ndim" ? kinds_.integer : Value::kNothing;
+      const Value value = is_dtype          ? kinds_.any_dtype
+                          : name == "shape" ? kinds_.shape
+                          : name == "ndim"  ? kinds_.integer
+                                            : Value::kNothing;
       return Add(
           {.form = Form::kAttribute, .name = tree[node].name, .value = value, .parts = {owner}});
     }
@@ -230,8 +230,9 @@ const Term* Specializer::EvalSubscript(NodeId node, Frame& frame) {
     }
   }
   const bool is_shape = base->value == kinds_.shape && !base->has_items;
-  const Value value =
-      !is_shape ? Value::kNothing : index->form == Form::kSlice ? kinds_.shape : kinds_.integer;
+  const Value value = !is_shape                     ? Value::kNothing
+                      : index->form == Form::kSlice ? kinds_.shape
+                                                    : kinds_.integer;
   return Add({.form = Form::kSubscript, .value = value, .parts = {base, index}});
 }
 
@@ -278,14 +279,12 @@ const Term* Specializer::EvalCall(NodeId node, Frame& frame) {
             .parts = {is_builtin ? Add({.form = Form::kPlainName, .name = callee->name}) : callee}};
   call.parts.insert(call.parts.end(), arguments.begin(), arguments.end());
   if (is_builtin) {
-    call.value = name == "tuple"
-                     ? kinds_.shape
-                     : name == "list" ? kinds_.any_list
-                                      : name == "int" || name == "len"
-                                            ? kinds_.integer
-                                            : name == "float" ? kinds_.real
-                                                              : name == "bool" ? kinds_.boolean
-                                                                               : Value::kNothing;
+    call.value = name == "tuple"                  ? kinds_.shape
+                 : name == "list"                 ? kinds_.any_list
+                 : name == "int" || name == "len" ? kinds_.integer
+                 : name == "float"                ? kinds_.real
+                 : name == "bool"                 ? kinds_.boolean
+                                                  : Value::kNothing;
   }
   return Add(std::move(call));
 }
@@ -336,12 +335,11 @@ const Term* Specializer::CallBuiltin(std::string_view name, const Terms& argumen
   if (arguments.size() != 1) return nullptr;
   if (const Constant folded = FoldCall(name, first.constant); folded.index() != 0)
     return folded == first.constant ? &first : Literal(folded);
-  const bool has_type =
-      name == "int" ? first.value == kinds_.integer
-                    : name == "float" ? first.value == kinds_.real
-                                      : (name == "bool" || name == "tuple" || name == "list") &&
-                                            questions_.IsInstance(first, name).is_true() &&
-                                            (name != "list" || first.has_items);
+  const bool has_type = name == "int"     ? first.value == kinds_.integer
+                        : name == "float" ? first.value == kinds_.real
+                                          : (name == "bool" || name == "tuple" || name == "list") &&
+                                                questions_.IsInstance(first, name).is_true() &&
+                                                (name != "list" || first.has_items);
   if (has_type) return &first;
   if (first.has_items && (name == "tuple" || name == "list"))
     return Items(name == "tuple" ? Form::kTuple : Form::kList, first.parts);

@@ -230,7 +230,9 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
   while (names_.IsTaken(Name(variable))) variable += '_';
   // A view of `w.data` is one of `w`, whose writes the gradient ignores.
   const NodeId owner = flow::WithoutDetach(tree_, base);
-  const bool is_of_data = owner != base && (kinds_.SeemsTensor(ValueOf(owner)) || tree_[owner].name == "weight" || tree_[owner].name == "bias");
+  const bool is_of_data =
+      owner != base && (kinds_.SeemsTensor(ValueOf(owner)) || tree_[owner].name == "weight" ||
+                        tree_[owner].name == "bias");
   const std::string source = CodeOf(is_of_data ? owner : base).AsArgument();
   rewritten_.insert_or_assign(base, Code{variable});
   const bool is_detached = flow::WithoutDetach(tree_, node) != node;

@@ -24,11 +24,12 @@ std::string Canonical(std::string_view path) {
   if (const size_t inner = path.rfind(".torch."); inner != std::string_view::npos) {
     path.remove_prefix(inner + 1);
   }
-  if (const size_t inner = path.rfind(".F"); inner != std::string_view::npos &&
-                                             (inner + 2 == path.size() || path[inner + 2] == '.')) {
+  if (const size_t inner = path.rfind(".F");
+      inner != std::string_view::npos && (inner + 2 == path.size() || path[inner + 2] == '.')) {
     return absl::StrCat("torch.nn.functional", path.substr(inner + 2));
   }
-  std::string result = absl::StrReplaceAll(path, {{"torch.nn.modules.", "torch.nn."}, {"torch.functional.", "torch."}});
+  std::string result = absl::StrReplaceAll(
+      path, {{"torch.nn.modules.", "torch.nn."}, {"torch.functional.", "torch."}});
   return result == "torch.nn.modules" ? "torch.nn" : result;
 }
 
@@ -54,8 +55,10 @@ void CollectSelfStores(const Tree& tree, NodeId node, absl::flat_hash_set<Name>&
     return tree.kind(id) == Kind::kAttribute && tree[tree.child(id, 0)].name == kSelf;
   };
   if (is_on_self(node) && tree[node].Has(python::kStore)) names.insert(tree[node].name);
-  if (tree.kind(node) == Kind::kCall && tree.children(node).size() > 1 && is_on_self(tree.child(node, 0))) {
-    if (const auto registered = python::StringValue(tree, tree.child(node, 1))) names.emplace(*registered);
+  if (tree.kind(node) == Kind::kCall && tree.children(node).size() > 1 &&
+      is_on_self(tree.child(node, 0))) {
+    if (const auto registered = python::StringValue(tree, tree.child(node, 1)))
+      names.emplace(*registered);
   }
   for (const NodeId child : tree.children(node)) CollectSelfStores(tree, child, names);
 }
@@ -92,12 +95,14 @@ Catalog::Catalog() {
     CHECK(file.ok()) << embedded.path << ": " << file.status().message();
     files.push_back(*std::move(file));
   }
-  project_ = std::make_unique<python::Project>("", std::move(files), [](Name, Name) { return false; });
+  project_ =
+      std::make_unique<python::Project>("", std::move(files), [](Name, Name) { return false; });
 
   for (python::FileId id = 0; id < project_->size(); ++id) {
     const python::File& file = project_->file(id);
     for (const NodeId node : file.tree.children(file.tree.root())) {
-      if (file.tree.kind(node) != Kind::kFunctionDef && file.tree.kind(node) != Kind::kClassDef) continue;
+      if (file.tree.kind(node) != Kind::kFunctionDef && file.tree.kind(node) != Kind::kClassDef)
+        continue;
       by_symbol_[{id, file.scopes.SymbolOf(node)}] = &Define(id, node);
     }
   }
@@ -112,7 +117,8 @@ Catalog::Catalog() {
     const Api plain = apis_[i];
     const std::string_view name = plain.name.text();
     if (plain.rule == nullptr || plain.rule->is_class || name.ends_with('_')) continue;
-    const bool has_twin = name.starts_with("Tensor.") || plain.rule->ParameterIndex(kInplace) >= 0 ||
+    const bool has_twin = name.starts_with("Tensor.") ||
+                          plain.rule->ParameterIndex(kInplace) >= 0 ||
                           (name.rfind('.') == 5 && TensorMember(Name(name.substr(6))) != nullptr);
     if (!has_twin) continue;
     Api& twin = Enter(absl::StrCat(name, "_"));
@@ -140,7 +146,8 @@ void Catalog::CompleteClass(Definition& definition) {
   if (!completed_.insert(&definition).second) return;
   const Tree& source = tree(definition);
   for (const NodeId statement : source.group(definition.node, 3)) {
-    if (source.kind(statement) == Kind::kAssign) definition.attributes.insert(source[source.child(statement, 0)].name);
+    if (source.kind(statement) == Kind::kAssign)
+      definition.attributes.insert(source[source.child(statement, 0)].name);
     if (source.kind(statement) != Kind::kFunctionDef) continue;
     const Definition& method = Define(definition.file, statement);
     const auto marks = source.group(statement, 0);
@@ -149,7 +156,8 @@ void Catalog::CompleteClass(Definition& definition) {
       layers_with_native_.push_back(&definition);
       for (const NodeId keyword : source.children(marks[0]).subspan(1)) {
         const std::string kept = python::StringValue(source, source.child(keyword, 0)).value();
-        for (const std::string_view name : absl::StrSplit(kept, ' ', absl::SkipEmpty())) definition.keeps.emplace(name);
+        for (const std::string_view name : absl::StrSplit(kept, ' ', absl::SkipEmpty()))
+          definition.keeps.emplace(name);
       }
       continue;
     }
@@ -160,7 +168,8 @@ void Catalog::CompleteClass(Definition& definition) {
   for (const NodeId expression : source.group(definition.node, 2)) {
     const Definition* known = Resolve(definition.file, expression);
     if (known == nullptr) {
-      definition.is_layer |= project_->Resolve(definition.file, expression).path.text().starts_with("mindspore.nn.");
+      definition.is_layer |=
+          project_->Resolve(definition.file, expression).path.text().starts_with("mindspore.nn.");
       continue;
     }
     Definition& base = definitions_[known->index];
@@ -182,7 +191,9 @@ void Catalog::ReadMarks(const Definition& definition) {
   for (const NodeId mark : source.group(definition.node, 0)) {
     if (source.kind(mark) != Kind::kCall) continue;
     const Definition* decorator = Resolve(definition.file, source.child(mark, 0));
-    if (decorator == nullptr || !project_->file(decorator->file).source->path().ends_with("/registry.py")) continue;
+    if (decorator == nullptr ||
+        !project_->file(decorator->file).source->path().ends_with("/registry.py"))
+      continue;
     for (const NodeId argument : source.children(mark).subspan(1)) {
       const std::optional<std::string> name = python::StringValue(source, argument);
       CHECK(name) << "a mark of " << definition.name.text() << " is not a string literal";
@@ -219,19 +230,23 @@ const Api* Catalog::Find(Name path) const {
   if (absl::ConsumePrefix(&member, "torch.Tensor.")) return TensorMember(Name(member));
   if (absl::ConsumePrefix(&member, "torch.nn.Module.")) return ModuleMember(Name(member));
 
-  // Functions of one name differ between modules (`torch.linalg.norm`, `torch.norm`); classes do not.
+  // Functions of one name differ between modules (`torch.linalg.norm`, `torch.norm`); classes do
+  // not.
   const std::string shorter = WithoutFile(canonical);
   const Api* api = shorter.empty() ? nullptr : Lookup(paths_, Name(shorter));
   if (api == nullptr) return nullptr;
   const std::string_view home = std::string_view(shorter).substr(0, shorter.rfind('.'));
-  const bool is_variant = absl::StrContains(canonical, "quantiz") || absl::StrContains(canonical, ".qat.") ||
-                          absl::StrContains(canonical, ".intrinsic.") || absl::StrContains(canonical, ".parametrizations.");
+  const bool is_variant = absl::StrContains(canonical, "quantiz") ||
+                          absl::StrContains(canonical, ".qat.") ||
+                          absl::StrContains(canonical, ".intrinsic.") ||
+                          absl::StrContains(canonical, ".parametrizations.");
   return home == "torch" || home.starts_with("torchvision") || is_variant ? nullptr : api;
 }
 
 Name Catalog::Namespace(Name path) const {
   if (namespaces_.contains(path)) return path;
-  const bool is_layer_file = path.text().starts_with("torch.nn.modules.") && std::ranges::count(path.text(), '.') == 3 &&
+  const bool is_layer_file = path.text().starts_with("torch.nn.modules.") &&
+                             std::ranges::count(path.text(), '.') == 3 &&
                              absl::ascii_islower(path.text()[path.text().rfind('.') + 1]);
   const Name canonical(is_layer_file ? "torch.nn" : Canonical(path.text()));
   return namespaces_.contains(canonical) ? canonical : Name();

@@ -45,7 +45,8 @@ std::span<const TargetParameter> TargetSignature(std::string_view callee) {
       bool is_keyword_only = false;
       for (const std::string_view field : std::span(row).subspan(1)) {
         is_keyword_only |= field == "*";
-        const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(field, absl::MaxSplits('=', 1));
+        const std::pair<std::string_view, std::string_view> parts =
+            absl::StrSplit(field, absl::MaxSplits('=', 1));
         if (field != "*") parameters.push_back({parts.first, parts.second, is_keyword_only});
       }
     };

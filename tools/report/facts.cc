@@ -72,8 +72,8 @@ bool IsWithin(char32_t code, std::initializer_list<std::pair<char32_t, char32_t>
 
 bool IsPlumbing(const ir::Program& program, ir::NodeId call) {
   const ir::Primitive* primitive = program.CalledPrimitive(call);
-  return primitive != nullptr &&
-         (primitive->name == "MakeTuple" || primitive->name == "MakeList" || primitive->name == kTupleGetItem);
+  return primitive != nullptr && (primitive->name == "MakeTuple" || primitive->name == "MakeList" ||
+                                  primitive->name == kTupleGetItem);
 }
 
 uint64_t CountUnknowns(const Result& result) {

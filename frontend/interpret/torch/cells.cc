@@ -170,10 +170,9 @@ Ref RunWithHooks(Machine& machine, Object* layer, const Args& args) {
                                     : machine.Call((*before)[i + 1], {layer, inputs});
     if (result.is_none()) continue;
     if (has_keywords) keywords = machine.GetItem(result, Ref::Int(1));
-    inputs = has_keywords
-                 ? machine.GetItem(result, Ref::Int(0))
-                 : As(result, Layout::kTuple) || result.is_unknown() ? result
-                                                                     : machine.NewTuple({result});
+    inputs = has_keywords ? machine.GetItem(result, Ref::Int(0))
+             : As(result, Layout::kTuple) || result.is_unknown() ? result
+                                                                 : machine.NewTuple({result});
   }
   const Object* positional = AsSequence(inputs);
   const Object* named = As(keywords, Layout::kDict);

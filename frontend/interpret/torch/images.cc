@@ -124,11 +124,10 @@ Ref Fold(Call& call) {
 
 Ref Pad(Call& call) {
   const std::string_view name = call["mode"].is_str() ? call["mode"].text() : "";
-  const shapes::PadMode mode =
-      name == "reflect" ? shapes::PadMode::kReflect
-                        : name == "replicate" ? shapes::PadMode::kReplicate
-                                              : name == "circular" ? shapes::PadMode::kCircular
-                                                                   : shapes::PadMode::kConstant;
+  const shapes::PadMode mode = name == "reflect"     ? shapes::PadMode::kReflect
+                               : name == "replicate" ? shapes::PadMode::kReplicate
+                               : name == "circular"  ? shapes::PadMode::kCircular
+                                                     : shapes::PadMode::kConstant;
   Shape pads = call.Sizes("pad");
   // The layers take one width for all sides.
   if (pads.size() == 1 && call.op() != "pad") pads.resize(2 * call.SpatialRank(), Dim(pads[0]));

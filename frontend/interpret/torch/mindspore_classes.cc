@@ -62,9 +62,9 @@ Ref Dense(Call& call) {
 
 Ref Norm(Call& call) {
   Keep(call);
-  const Shape shape = call.Sizes(
-      call.op() == "batch_norm" ? "num_features"
-                                : call.op() == "group_norm" ? "num_channels" : "normalized_shape");
+  const Shape shape = call.Sizes(call.op() == "batch_norm"   ? "num_features"
+                                 : call.op() == "group_norm" ? "num_channels"
+                                                             : "normalized_shape");
   AddWeight(call, "gamma", shape);
   AddWeight(call, "beta", shape);
   if (call.op() != "batch_norm") return Ref::None();

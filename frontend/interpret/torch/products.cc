@@ -37,8 +37,9 @@ Ref AddMatMul(Call& call) {
       is_old ? TypeOf(call.machine, call.args[call.args.size() - 2]) : call.Type("a");
   const TensorType b =
       is_old ? TypeOf(call.machine, call.args[call.args.size() - 1]) : call.Type("b");
-  const TensorType term =
-      AsTensor(call["input"]) ? call.Type() : is_old ? call.Type("a") : TensorType();
+  const TensorType term = AsTensor(call["input"]) ? call.Type()
+                          : is_old                ? call.Type("a")
+                                                  : TensorType();
   return Product(
       call, a, shapes::AddMatMul(call.check, term, a, b, call.variant() / 10, call.variant() % 10));
 }

@@ -173,10 +173,9 @@ Ref Attention(Call& call) {
                               layer.embed_size);
   const Truth needs_weights = machine.Test(call["need_weights"]);
   const Refs parts = call.Results({{result.output, result.weights}}).object()->items;
-  return machine.NewTuple(
-      {parts[0], needs_weights == Truth::kTrue
-                     ? parts[1]
-                     : needs_weights == Truth::kFalse ? Ref::None() : Ref::Unknown()});
+  return machine.NewTuple({parts[0], needs_weights == Truth::kTrue    ? parts[1]
+                                     : needs_weights == Truth::kFalse ? Ref::None()
+                                                                      : Ref::Unknown()});
 }
 
 // The parameters after the inputs are the layer's attributes.

@@ -39,9 +39,9 @@ constexpr int kRandom = -1;
 Ref Refill(Call& call) {
   Tensor* target = AsFrameworkTensor(call.machine, call["input"]);
   if (target == nullptr) return call["input"].Or(Ref::None());
-  const Ref element = call["value"].is_given()
-                          ? ScalarOf(call.machine, call["value"])
-                          : call.variant() == kRandom ? Ref() : Ref::Int(call.variant());
+  const Ref element = call["value"].is_given()    ? ScalarOf(call.machine, call["value"])
+                      : call.variant() == kRandom ? Ref()
+                                                  : Ref::Int(call.variant());
   // A port calls these for their value, which it may never store, so nothing is known after that.
   const bool is_known =
       !element.is_absent() && target->items.size() > 1 && Runtime::Of(call.machine).uses_pytorch();

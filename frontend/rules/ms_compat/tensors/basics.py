@@ -22,6 +22,11 @@ class Size(tuple[int, ...]):
         return math.prod(self)
 
 
+def size_if_tuple(given: Any) -> Any:
+    """For a constructor's argument that is a shape in some calls and something else in others."""
+    return Size(given) if isinstance(given, tuple) else given
+
+
 @constant("torch.Size")
 def shape_class() -> type:
     return tuple
