@@ -7,6 +7,7 @@
 // it.
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -106,6 +107,21 @@ class Inliner {
   }
   absl::Status RefuseRecursion(const Emitter& out) const {
     return Refuse(out, "a recursion that is no loop has no counterpart in a static graph");
+  }
+
+  // Whether a call among these nodes is of a random operator.
+  bool DrawsAtRandom(uint32_t begin, uint32_t end) const {
+    constexpr std::array<std::string_view, 7> kWords = {
+        "Rand", "Normal", "Uniform", "Dropout", "Bernoulli", "Multinomial", "Poisson"};
+    for (uint32_t id = begin; id < end; ++id) {
+      const ir::Primitive* primitive = program_.CalledPrimitive(NodeId{id});
+      const std::string_view name = primitive == nullptr ? "" : primitive->name.text();
+      const auto names_it = [&](std::string_view word) {
+        return name.find(word) != std::string_view::npos;
+      };
+      if (std::ranges::any_of(kWords, names_it) && !names_it("Normalize")) return true;
+    }
+    return false;
   }
 
   // In a loop's body, its recursive call stands for the tuple of the next values and the flag.
@@ -272,10 +288,16 @@ class Inliner {
     Steering stop = {.stops = true};
     Steering go_on = {.stops = false};
     loops_.push_back({.graph = call.graph, .variables = current});
+    const uint32_t header_start = program_.node_limit();
     RETURN_IF_ERROR(InlineBody({call.graph, ParametersOf(header)}, header, &stop).status());
+    const uint32_t body_start = program_.node_limit();
     ASSIGN_OR_RETURN(const NodeId result, InlineBody({call.graph, current}, body, &go_on));
     const std::optional<NodeId> next = AsNextValues(result);
     if (!stop.is_done || !next) return RefuseRecursion(out);
+    if (DrawsAtRandom(header_start, stop.has_break ? program_.node_limit() : body_start)) {
+      return Refuse(out,
+                    "part of this loop is computed twice, and would draw other random numbers");
+    }
 
     Loop loop = {call.arguments, header.graph, stop.condition, body.graph, {}};
     for (int64_t i = 0; i < std::ssize(current); ++i) {

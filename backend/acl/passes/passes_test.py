@@ -124,6 +124,16 @@ class WritesAndBreaks(Net):
         return self.total * x
 
 
+class DrawsAndBreaks(Net):
+    def construct(self, x, n):
+        while n > 0:
+            x = x + ops.standard_normal(x.shape)
+            if x.sum() > 5:
+                break
+            n = n - 1
+        return x
+
+
 class Breaks(Net):
     def construct(self, x, n):
         while n > 0:
@@ -216,6 +226,12 @@ def test_write_that_would_be_repeated_is_refused(tmp_path):
     done = run("NORMALIZE_FILE", export(WritesAndBreaks(), inputs(), tmp_path), tmp_path / "cleaned.mindir")
     assert done.returncode == 1
     assert "AssignAdd at " in done.stderr
+
+
+def test_draw_that_would_be_repeated_is_refused(tmp_path):
+    done = run("NORMALIZE_FILE", export(DrawsAndBreaks(), inputs(), tmp_path), tmp_path / "cleaned.mindir")
+    assert done.returncode == 1
+    assert "random numbers" in done.stderr
 
 
 def test_shape_error_names_the_call(tmp_path):

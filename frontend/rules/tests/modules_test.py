@@ -142,3 +142,16 @@ def test_get_a_var_finds_the_first_tensor():
     tensor = ms.Tensor([1.0])
     assert ms_compat.get_a_var([1, {"key": (None, tensor)}, ms.Tensor([2.0])]) is tensor
     assert ms_compat.get_a_var([1, {}]) is None
+
+
+@pytest.mark.parametrize("wrap", ["weight_norm", "spectral_norm"])
+def test_an_exported_graph_uses_the_weights_that_were_loaded_last(wrap, tmp_path):
+    layer = getattr(ms_compat, wrap)(ms_compat.Linear(4, 3)).set_train(False)
+    x = ms.Tensor(np.random.RandomState(0).standard_normal((2, 4)), ms.float32)
+    stale = layer(x).asnumpy()
+    for weight in layer.trainable_params():
+        weight.set_data(weight * weight + 0.5)
+    ms.export(layer, x, file_name=str(tmp_path / "layer"), file_format="MINDIR")
+    exported = ms.nn.GraphCell(ms.load(str(tmp_path / "layer.mindir")))(x).asnumpy()
+    assert not np.allclose(exported, stale)
+    np.testing.assert_allclose(exported, layer(x).asnumpy(), rtol=1e-4, atol=1e-6)

@@ -38,6 +38,20 @@ def _new_parameter(value: Tensor, requires_grad: bool = True) -> Parameter:
     return Parameter(Tensor(np.array(value.asnumpy()), value.dtype), requires_grad=requires_grad)
 
 
+def _runs_eagerly(module: nn.Cell, name: str) -> bool:
+    """In a graph, a parameter is no constant."""
+    source = name + "_g" if hasattr(module, name + "_g") else name + "_orig"
+    return bool(ops.isconstant(getattr(module, source)))
+
+
+def _without_property(kind: type, name: str) -> type:
+    """Takes one of the subclasses that `_Recomputed.attach` adds out of a chain of them."""
+    base = kind.__bases__[0]
+    if name in vars(kind):
+        return base
+    return type(kind.__name__, (_without_property(base, name),), dict(vars(kind)))
+
+
 class _Recomputed:
     """A hook that sets one attribute of a module before each call."""
 
@@ -47,13 +61,31 @@ class _Recomputed:
         raise NotImplementedError
 
     def __call__(self, module: nn.Cell, inputs: Any) -> None:
-        setattr(module, self.name, self.compute_weight(module))
+        if _runs_eagerly(module, self.name):
+            setattr(module, self.name, self.compute_weight(module))
+
+    def attach(self, module: nn.Cell) -> None:
+        """A compiled graph misses what a hook assigns and would keep an old weight, so there the read computes it."""
+        name, compute = self.name, self.compute_weight
+
+        def read(owner: nn.Cell) -> Tensor:
+            if _runs_eagerly(owner, name):
+                return owner.__dict__[name]
+            return compute(owner)
+
+        def store(owner: nn.Cell, value: Tensor) -> None:
+            owner.__dict__[name] = value
+
+        kind = type(module)
+        module.__class__ = type(kind.__name__, (kind,), {name: property(read, store), "__module__": kind.__module__})
+        module.register_forward_pre_hook(self)
 
     @classmethod
     def detach(cls, module: nn.Cell, name: str) -> Any:
         for key, hook in module._forward_pre_hook.items():
             if isinstance(hook, cls) and hook.name == name:
                 del module._forward_pre_hook[key]
+                module.__class__ = _without_property(type(module), name)
                 return hook
         raise ValueError(f"'{name}' of {type(module).__name__} has no {cls.__name__}")
 
@@ -74,7 +106,7 @@ class WeightNorm(_Recomputed):
         ParameterSlots(module)[f"{name}_g"] = _new_parameter(norm_except_dim(weight, 2, norm.dim))
         ParameterSlots(module)[f"{name}_v"] = _new_parameter(weight)
         norm(module, ())
-        module.register_forward_pre_hook(norm)
+        norm.attach(module)
         return norm
 
 
@@ -155,7 +187,7 @@ class SpectralNorm(_Recomputed):
         rows = weight.shape[norm.dim]
         module.register_buffer(f"{name}_u", _random_unit(rows, weight, eps))
         module.register_buffer(f"{name}_v", _random_unit(weight.size // rows, weight, eps))
-        module.register_forward_pre_hook(norm)
+        norm.attach(module)
         return norm
 
 
