@@ -31,8 +31,6 @@ std::string FormatReport(const FileResult& file) {
     absl::StrAppend(&text, "line ", finding.position.line, ":", finding.position.column, ": ");
     if (finding.outcome == rewrite::Finding::Outcome::kUnconverted) {
       absl::StrAppend(&text, "[UnConvert] '", finding.api, "' didn't convert.");
-    } else if (finding.replacement.empty()) {
-      absl::StrAppend(&text, "[Convert] '", finding.api, "' needs no change.");
     } else {
       absl::StrAppend(&text, "[Convert] '", finding.api, "' is converted to '", finding.replacement,
                       "'.");

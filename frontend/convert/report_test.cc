@@ -13,7 +13,7 @@ FileResult Model() {
           .conversion = {.text = "",
                          .inserted_imports = {"import mindspore as ms"},
                          .findings = {{kNative, {2, 4}, "forward", "construct", "A tip."},
-                                      {kNative, {3, 0}, "Tensor.view"},
+                                      {kNative, {3, 0}, "Tensor.size", ".shape"},
                                       {kCompat, {4, 1}, "torch.einsum", "ms_compat.einsum"},
                                       {kUnconverted, {5, 2}, "torch.a"},
                                       {kUnconverted, {6, 3}, "torch.b", "", "Remove it."},
@@ -27,7 +27,7 @@ TEST(ReportTest, ListsEveryFinding) {
   EXPECT_EQ(FormatReport(Model()), R"([Start Convert]
 [Insert] 'import mindspore as ms' is inserted to the converted file.
 line 2:4: [Convert] 'forward' is converted to 'construct'. A tip.
-line 3:0: [Convert] 'Tensor.view' needs no change.
+line 3:0: [Convert] 'Tensor.size' is converted to '.shape'.
 line 4:1: [Convert] 'torch.einsum' is converted to 'ms_compat.einsum'.
 line 5:2: [UnConvert] 'torch.a' didn't convert.
 line 6:3: [UnConvert] 'torch.b' didn't convert. Remove it.

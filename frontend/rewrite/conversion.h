@@ -21,7 +21,7 @@ struct Finding {
   Outcome outcome = Outcome::kNative;
   Position position;        // In the original.
   std::string api;          // "torch.nn.Conv2d", "Tensor.view", "forward".
-  std::string replacement;  // "nn.Conv2d". Empty if it is unconverted, or stays as it was written.
+  std::string replacement;  // "nn.Conv2d". Empty if it is unconverted.
   std::string advice;       // A tip; or why it is unconverted, and what to do.
 };
 
