@@ -36,6 +36,16 @@ Function::Binding BindingOf(const Tree& tree, NodeId definition) {
   return Function::Binding::kMethod;
 }
 
+// `tokens != 0` as a value and not as a test, which is hardly ever written of floats.
+bool IsMaskOfEqualIntegers(const Tree& tree, NodeId node) {
+  if (tree.kind(node) != Kind::kCompare) return false;
+  const NodeId comparison = tree.child(node, 1);
+  const Kind user = tree.kind(tree.parent(node));
+  return (tree[comparison].op == python::Op::kEq || tree[comparison].op == python::Op::kNotEq) &&
+         tree.kind(tree.child(comparison, 0)) == Kind::kInt &&
+         (user == Kind::kAssign || user == Kind::kAttribute);
+}
+
 void AddReader(std::vector<uint32_t>& readers, AnalysisContext reader) {
   if (!reader.is_root() && (readers.empty() || readers.back() != reader.id()))
     readers.push_back(reader.id());
@@ -111,6 +121,8 @@ void Solver::FindDataParameters(FileId id) {
     return is_fresh && tree.kind(bindings[0]) == Kind::kParameter ? bindings[0] : python::kNoNode;
   };
   for (NodeId call = 1; call < tree.size(); ++call) {
+    if (IsMaskOfEqualIntegers(tree, call))
+      integer_parameters_.insert(Site{id, parameter_at(tree.child(call, 0))}.Packed());
     if (tree.kind(call) != Kind::kCall || tree.kind(tree.child(call, 0)) != Kind::kAttribute)
       continue;
     const NodeId callee = tree.child(call, 0);
@@ -192,6 +204,10 @@ void Solver::CallFromOutside(Value closure) {
                   (preset == Value::kNothing || preset == kinds().none)
               ? kinds().data
               : kinds().outside;
+    }
+    if (kinds().SeemsTensor(value) &&
+        integer_parameters_.contains(Site{callee.site.file, parameter}.Packed())) {
+      value = kinds().Join(value, kinds().TensorsOf(kIntegers));
     }
     if (tree[parameter].op == python::Op::kVarPositional)
       value = kinds().Repeated(SequenceType::kTuple, value);

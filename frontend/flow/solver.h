@@ -127,7 +127,8 @@ class Solver {
   absl::flat_hash_map<int64_t, FunctionId> function_ids_;
   std::vector<Value> defined_;  // Closures, in the order in which they were first made.
   absl::flat_hash_set<Value> is_defined_;
-  absl::flat_hash_set<int64_t> data_parameters_;  // Those that are used as only a tensor is.
+  absl::flat_hash_set<int64_t> data_parameters_;     // Those that are used as only a tensor is.
+  absl::flat_hash_set<int64_t> integer_parameters_;  // Those that are used as integers are.
   std::deque<Work> work_;
   // Sweep, rank and context. A sweep takes callees before their callers, so that each is evaluated
   // once for all the changes below it.

@@ -126,6 +126,14 @@ TEST(Rewrite, KeepsAGuardOnlyWhereTheProjectGivesAReason) {
               HasSubstr("ms_compat.stack("));
 }
 
+TEST(Rewrite, AMaskOfEqualIntegersIsAReasonToExpectIntegers) {
+  const std::string head =
+      "import torch\nclass M(torch.nn.Module):\n  def forward(self, x, ids):\n";
+  const std::string tail = "    return torch.cat([x, ids])\n";
+  EXPECT_THAT(Convert(head + tail), HasSubstr("ops.cat("));
+  EXPECT_THAT(Convert(head + "    self.used = ids != 0\n" + tail), HasSubstr("ms_compat.cat("));
+}
+
 TEST(Rewrite, AWriteIsRealOnlyWhereItIsSeen) {
   const std::string head =
       "import torch\ndef f():\n    a = torch.ones(2)\n    b = a\n    a.add_(1)\n";
