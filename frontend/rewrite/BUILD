@@ -94,6 +94,7 @@ cc_library(
         "//tools:__pkg__",
     ],
     deps = [
+        ":code",
         ":conversion",
         ":file_rewriter",
         ":survey",

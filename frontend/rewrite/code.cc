@@ -181,6 +181,13 @@ bool HasOpenLineBreak(std::string_view text) {
   return false;
 }
 
+uint32_t StatementBegin(const Tree& tree, NodeId statement) {
+  const bool is_definition =
+      tree.kind(statement) == Kind::kFunctionDef || tree.kind(statement) == Kind::kClassDef;
+  const NodeId decorators = is_definition ? tree.child(statement, 0) : python::kNoNode;
+  return tree[decorators == python::kNoNode ? statement : decorators].begin;
+}
+
 std::string TriviaBeforeDot(const Tree& tree, NodeId attribute) {
   const auto name_size = static_cast<uint32_t>(tree[attribute].name.text().size());
   return GapBetween(tree, tree[tree.child(attribute, 0)].end, tree[attribute].end - name_size)

@@ -62,6 +62,8 @@ struct PlacedArgument {
 // `takes_receiver`, comments between a method's receiver and its name are moved inside.
 std::string ArgumentList(const python::Tree& tree, python::NodeId call,
                          std::span<const PlacedArgument> arguments, bool takes_receiver);
+// Where a statement starts, counting its decorators.
+uint32_t StatementBegin(const python::Tree& tree, python::NodeId statement);
 // The white space and comments between an attribute's receiver and its dot.
 std::string TriviaBeforeDot(const python::Tree& tree, python::NodeId attribute);
 

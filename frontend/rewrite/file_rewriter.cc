@@ -50,10 +50,7 @@ Conversion FileRewriter::Run() {
   conversion.inserted_imports = InsertImports();
   RemoveStatements();
   for (const auto& [statement, apis] : comments_) {
-    const bool is_decorated =
-        tree_.kind(statement) <= Kind::kClassDef && tree_.child(statement, 0) != kNoNode;
-    const uint32_t line =
-        source_.LineStart(tree_[is_decorated ? tree_.child(statement, 0) : statement].begin);
+    const uint32_t line = source_.LineStart(StatementBegin(tree_, statement));
     edits_.push_back({line, line,
                       absl::StrCat(*IndentOf(statement), "# Not converted to MindSpore: ",
                                    absl::StrJoin(apis, ", "), source_.newline())});

@@ -152,9 +152,7 @@ std::vector<std::string> FileRewriter::InsertImports() {
   } else if (body != top.begin() && (body == top.end() || IndentOf(*body))) {
     place = source_.NextLineStart(tree_[body[-1]].end);
   } else {
-    const bool is_decorated =
-        tree_.kind(*body) <= Kind::kClassDef && tree_.child(*body, 0) != kNoNode;
-    place = source_.LineStart(tree_[is_decorated ? tree_.child(*body, 0) : *body].begin);
+    place = source_.LineStart(StatementBegin(tree_, *body));
   }
   const std::string_view newline = source_.newline();
   edits_.push_back({place, place, absl::StrCat(absl::StrJoin(imports, newline), newline)});

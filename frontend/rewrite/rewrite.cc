@@ -8,6 +8,7 @@
 #include "core/parallel.h"
 #include "frontend/flow/flow.h"
 #include "frontend/python/parser.h"
+#include "frontend/rewrite/code.h"
 #include "frontend/rewrite/file_rewriter.h"
 #include "frontend/rewrite/survey.h"
 
@@ -66,12 +67,9 @@ void ImportOwnCompat(const python::File& init, Conversion& conversion) {
     return is_docstring || (*tree)[node].name == "__future__";
   });
   std::string text(source.text());
-  const bool is_decorated = first != top.end() && tree->kind(*first) <= Kind::kClassDef &&
-                            tree->child(*first, 0) != python::kNoNode;
+
   const size_t place =
-      first == top.end()
-          ? text.size()
-          : source.LineStart((*tree)[is_decorated ? tree->child(*first, 0) : *first].begin);
+      first == top.end() ? text.size() : source.LineStart(StatementBegin(*tree, *first));
   const bool needs_break = place == text.size() && !text.empty() && !text.ends_with('\n');
   constexpr std::string_view kImport = "from . import ms_compat";
   conversion.text = text.insert(
