@@ -12,6 +12,7 @@ from .modules import *
 from .networks import *
 from .tensors import *
 from .training import *
+from .vision import *
 
 __version__ = "0.1.0"
 
