@@ -201,6 +201,22 @@ void Survey::VisitAttribute(python::FileId file, NodeId node) {
   }
 }
 
+bool Survey::IsTorchName(Value value, std::string_view path) const {
+  return kinds_.kind(value) == ValueKind::kSymbol && kinds_.traits(value) == flow::kExternalName &&
+         kinds_.name(value) == path;
+}
+
+bool Survey::HoldsModule(Value value) const {
+  return std::ranges::any_of(kinds_.alternatives(value), [&](Value one) {
+    if (kinds_.IsOnly(one, flow::kContainerKinds))
+      return std::ranges::any_of(kinds_.parts(one), [&](Value part) { return HoldsModule(part); });
+    if (kinds_.IsObject(one, flow::kInstance))
+      return flow_.index()[static_cast<flow::ClassId>(kinds_.payload(one))].is_module;
+    const rules::Definition* type = kinds_.RuleClassOf(one);
+    return kinds_.IsObject(one, flow::kAnyModule) || (type != nullptr && type->is_layer);
+  });
+}
+
 void Survey::VisitCall(python::FileId file, NodeId node) {
   const Tree& tree = flow_.project().file(file).tree;
   const flow::FileFacts& facts = flow_.facts(file);
@@ -213,7 +229,10 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
     return literal ? Name(*literal) : AnyName();
   };
   const Value first = facts.values[children[1]];
-  if (callee == "register_buffer" && tree.kind(children[0]) == Kind::kAttribute) {
+  if (IsTorchName(facts.values[children[0]], "torch.save") && HoldsModule(first)) {
+    // MindSpore's own layers hold operators, which a checkpoint cannot.
+    NoteUse(kinds_.any_module, AnyName(), false);
+  } else if (callee == "register_buffer" && tree.kind(children[0]) == Kind::kAttribute) {
     const Value receiver = facts.values[tree.child(children[0], 0)];
     const bool has_class = kinds_.IsObject(receiver, flow::kInstance);
     buffers_.insert(

@@ -34,6 +34,8 @@ class Survey {
   void VisitCall(python::FileId file, python::NodeId node);
   void VisitReference(python::FileId file, python::NodeId node);
   void NoteUse(analysis::Value receiver, Name attribute, bool is_store);
+  bool IsTorchName(analysis::Value value, std::string_view path) const;
+  bool HoldsModule(analysis::Value value) const;
   bool IsUnobserved(const rules::Definition& layer) const;
 
   const flow::Flow& flow_;

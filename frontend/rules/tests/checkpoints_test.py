@@ -137,8 +137,8 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
 
 
 def test_a_later_version_is_refused(tmp_path):
-    safetensors.numpy.save_file({}, tmp_path / "new.pt", {"ms_compat.version": "2"})
-    with pytest.raises(RuntimeError, match="format version 2"):
+    safetensors.numpy.save_file({}, tmp_path / "new.pt", {"ms_compat.version": "3"})
+    with pytest.raises(RuntimeError, match="format version 3"):
         ms_compat.load(tmp_path / "new.pt")
 
 

@@ -9,9 +9,11 @@ from typing import IO, Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Parameter, Tensor, ops
+from mindspore import Parameter, Tensor, nn, ops
 
-_VERSION = "1"
+from .saved_models import empty_model, fill_model, function_name, function_named, parts_of
+
+_DATA_ONLY, _WITH_MODELS = "1", "2"  # the versions
 _VERSION_KEY, _STRUCTURE_KEY = "ms_compat.version", "ms_compat.structure"
 
 # NumPy has no bfloat16, so those are carried as their bits.
@@ -44,72 +46,124 @@ def _bits_of(value: Any) -> tuple[str, np.ndarray]:
     return _CODES[array.dtype], array
 
 
-def _describe(value: Any, path: str, arrays: dict[str, tuple[str, np.ndarray]]) -> Any:
-    """The JSON form of a value. Its tensors go to `arrays`, named after where they were found."""
+class _Writer:
+    def __init__(self) -> None:
+        self.arrays: dict[str, tuple[str, np.ndarray]] = {}
+        self.models: dict[int, int] = {}
+        self._weights: dict[int, Any] = {}
 
-    def inner(item: Any, key: Any) -> Any:
-        return _describe(item, f"{path}/{key}" if path else str(key), arrays)
+    def _array(self, tag: str, value: Any, path: str) -> Any:
+        while path in self.arrays or path == "__metadata__":
+            path += "'"
+        self.arrays[path] = _bits_of(value)
+        return {"parameter": [path, value.requires_grad]} if tag == "parameter" else {tag: path}
 
-    for tag, kind in (("parameter", Parameter), ("tensor", Tensor), ("array", np.ndarray), ("scalar", np.number)):
-        if isinstance(value, kind):
-            while path in arrays or path == "__metadata__":
-                path += "'"
-            arrays[path] = _bits_of(value)
-            return {"parameter": [path, value.requires_grad]} if tag == "parameter" else {tag: path}
-    if isinstance(value, np.bool_):
-        return bool(value)
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"float": repr(value)}
-    if value is None or isinstance(value, (int, float, str)):
-        return value
-    for tag, kind in _MAPPINGS.items():
-        if isinstance(value, kind):
-            return {tag: [[inner(key, "key"), inner(item, key)] for key, item in value.items()]}
-    for tag, kind in _COLLECTIONS.items():
-        if isinstance(value, kind):
-            return {tag: [inner(item, index) for index, item in enumerate(value)]}
-    if isinstance(value, Namespace):
-        return {"namespace": _describe(vars(value), path, arrays)}
-    if isinstance(value, bytes):
-        return {"bytes": value.hex()}
-    if isinstance(value, pathlib.PurePath):
-        return {"path": str(value)}
-    if isinstance(value, ms.Type):
-        return {"dtype": next(code for code in LAYOUTS if dtype_of_code(code) == value)}
-    raise TypeError(
-        f"cannot save the {type(value).__name__} at '{path}': a checkpoint holds data and no code. "
-        "Save its state_dict() or its fields"
-    )
+    def _model(self, model: nn.Cell, path: str) -> Any:
+        if id(model) in self.models:
+            return {"same_model": self.models[id(model)]}
+        self.models[id(model)] = len(self.models)
+        name, parts = parts_of(model, path)
+        for key, weight in parts["parameters"].items():
+            if isinstance(weight, Parameter) and id(weight) not in self._weights:
+                self._weights[id(weight)] = self.describe(weight, f"{path}/{key}".lstrip("/"))
+        return {"model": [name, {key: self.describe(part, path) for key, part in parts.items()}]}
+
+    def describe(self, value: Any, path: str) -> Any:
+        """The JSON form of a value. Its tensors go to `arrays`, named after where they were found."""
+
+        def inner(item: Any, key: Any) -> Any:
+            return self.describe(item, f"{path}/{key}" if path else str(key))
+
+        if id(value) in self._weights:
+            return self._weights[id(value)]
+        for tag, kind in (("parameter", Parameter), ("tensor", Tensor), ("array", np.ndarray), ("scalar", np.number)):
+            if isinstance(value, kind):
+                return self._array(tag, value, path)
+        if isinstance(value, np.bool_):
+            return bool(value)
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": repr(value)}
+        if value is None or isinstance(value, (int, float, str)):
+            return value
+        for tag, kind in _MAPPINGS.items():
+            if isinstance(value, kind):
+                return {tag: [[inner(key, "key"), inner(item, key)] for key, item in value.items()]}
+        for tag, kind in _COLLECTIONS.items():
+            if isinstance(value, kind):
+                return {tag: [inner(item, index) for index, item in enumerate(value)]}
+        if isinstance(value, Namespace):
+            return {"namespace": self.describe(vars(value), path)}
+        if isinstance(value, bytes):
+            return {"bytes": value.hex()}
+        if isinstance(value, pathlib.PurePath):
+            return {"path": str(value)}
+        if isinstance(value, ms.Type):
+            return {"dtype": next(code for code in LAYOUTS if dtype_of_code(code) == value)}
+        if isinstance(value, nn.Cell):
+            return self._model(value, path)
+        if self.models and (name := function_name(value)):
+            return {"function": name}
+        raise TypeError(
+            f"cannot save the {type(value).__name__} at '{path}': a checkpoint holds data and no code. "
+            "Save its state_dict() or its fields"
+        )
 
 
-def _rebuild(node: Any, arrays: dict[str, tuple[str, np.ndarray]]) -> Any:
-    if not isinstance(node, dict):
-        return node
-    ((tag, body),) = node.items()
-    if tag in _MAPPINGS:
-        return _MAPPINGS[tag]({_rebuild(key, arrays): _rebuild(item, arrays) for key, item in body})
-    if tag in _COLLECTIONS:
-        return _COLLECTIONS[tag](_rebuild(item, arrays) for item in body)
-    if tag == "tensor":
-        code, bits = arrays[body]
-        return tensor_from_bits(bits, code)
-    if tag == "parameter":
-        return Parameter(_rebuild({"tensor": body[0]}, arrays), requires_grad=body[1])
-    if tag in ("array", "scalar"):
-        array = np.array(arrays[body][1])
-        return array if tag == "array" else array[()]
-    if tag == "namespace":
-        return Namespace(**_rebuild(body, arrays))
-    leaves: dict[str, Any] = {"float": float, "bytes": bytes.fromhex, "path": pathlib.Path, "dtype": dtype_of_code}
-    return leaves[tag](body)
+class _Reader:
+    def __init__(self, arrays: dict[str, tuple[str, np.ndarray]]) -> None:
+        self._arrays = arrays
+        self._models: list[nn.Cell] = []
+        self._weights: dict[str, Parameter] = {}
+
+    def _model(self, name: str, parts: dict[str, Any]) -> nn.Cell:
+        model = empty_model(name)
+        self._models.append(model)
+        fill_model(model, {key: self.rebuild(part) for key, part in parts.items()})
+        return model
+
+    def rebuild(self, node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        ((tag, body),) = node.items()
+        if tag in _MAPPINGS:
+            return _MAPPINGS[tag]({self.rebuild(key): self.rebuild(item) for key, item in body})
+        if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](map(self.rebuild, body))
+        if tag == "tensor":
+            code, bits = self._arrays[body]
+            return tensor_from_bits(bits, code)
+        if tag == "parameter":
+            if body[0] not in self._weights:
+                self._weights[body[0]] = Parameter(self.rebuild({"tensor": body[0]}), requires_grad=body[1])
+            return self._weights[body[0]]
+        if tag in ("array", "scalar"):
+            array = np.array(self._arrays[body][1])
+            return array if tag == "array" else array[()]
+        if tag == "namespace":
+            return Namespace(**self.rebuild(body))
+        if tag == "model":
+            return self._model(*body)
+        if tag == "same_model":
+            return self._models[body]
+        return _LEAVES[tag](body)
+
+
+_LEAVES: dict[str, Any] = {
+    "float": float,
+    "bytes": bytes.fromhex,
+    "path": pathlib.Path,
+    "dtype": dtype_of_code,
+    "function": function_named,
+}
 
 
 def write_checkpoint(value: Any, file: IO[bytes], metadata: dict[str, str]) -> None:
-    arrays: dict[str, tuple[str, np.ndarray]] = {}
-    structure = json.dumps(_describe(value, "", arrays))
-    header: dict[str, Any] = {"__metadata__": {**metadata, _VERSION_KEY: _VERSION, _STRUCTURE_KEY: structure}}
+    writer = _Writer()
+    structure = json.dumps(writer.describe(value, ""))
+    version = _WITH_MODELS if writer.models else _DATA_ONLY
+    header: dict[str, Any] = {"__metadata__": {**metadata, _VERSION_KEY: version, _STRUCTURE_KEY: structure}}
     # Wide elements go first, which keeps every tensor aligned.
-    order, end = sorted(arrays.items(), key=lambda item: -item[1][1].itemsize), 0
+    order, end = sorted(writer.arrays.items(), key=lambda item: -item[1][1].itemsize), 0
     for name, (code, array) in order:
         header[name] = {"dtype": code, "shape": array.shape, "data_offsets": [end, end + array.nbytes]}
         end += array.nbytes
@@ -130,8 +184,9 @@ def read_checkpoint(file: IO[bytes]) -> Any:
     for name, entry in header.items():
         code, (begin, end) = entry["dtype"], entry["data_offsets"]
         arrays[name] = code, np.frombuffer(content[start:][begin:end], LAYOUTS[code]).reshape(entry["shape"])
+    reader = _Reader(arrays)
     if _VERSION_KEY not in metadata:
-        return {name: _rebuild({"tensor": name}, arrays) for name in arrays}
-    if metadata[_VERSION_KEY] != _VERSION:
-        raise ValueError(f"it has format version {metadata[_VERSION_KEY]}, and this ms_compat reads {_VERSION}")
-    return _rebuild(json.loads(metadata[_STRUCTURE_KEY]), arrays)
+        return {name: reader.rebuild({"tensor": name}) for name in arrays}
+    if metadata[_VERSION_KEY] not in (_DATA_ONLY, _WITH_MODELS):
+        raise ValueError(f"it has format version {metadata[_VERSION_KEY]}; this ms_compat reads up to {_WITH_MODELS}")
+    return reader.rebuild(json.loads(metadata[_STRUCTURE_KEY]))
