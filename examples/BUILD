@@ -1,1 +1,4 @@
-exports_files(["classifier/model.py"])
+exports_files([
+    "classifier/model.py",
+    "classifier/train.py",
+])
