@@ -1,9 +1,11 @@
 """What the cases cannot show: the tape's start, `mindspore.grad`, worker processes and the process group."""
 
+import copy
 import gc
 import subprocess
 import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import mindspore as ms
@@ -43,6 +45,17 @@ def test_inference_leaves_the_tape_alone_and_backward_asks_for_it():
         "ms_compat.backward((p * 2).sum())"
     )
     assert "call ms_compat.record_gradients()" in result.stderr
+
+
+def test_no_grad_holds_where_it_is_entered_before_anything_records():
+    result = run_fresh(
+        "def loss():\n"
+        "    with ms_compat.no_grad(): constant = p * p\n"
+        "    return (constant * p).sum()\n"
+        "with ms_compat.no_grad(): p * 2\n"
+        "print(ms.grad(loss, None, [p])()[0].tolist())\n"
+    )
+    assert result.stdout.splitlines()[-1] == "[1.0, 4.0]"
 
 
 def test_a_tape_that_gives_wrong_gradients_is_refused():
@@ -100,6 +113,108 @@ def test_a_frozen_heap_hides_no_parameter():
     gc.freeze()
     ms_compat.backward((p * p).sum())
     assert ms_compat.grad_of(p).tolist() == [2, 4]
+
+
+def test_gradients_wait_for_tensors_that_nothing_has_named():
+    ms_compat.record_gradients()
+    p, frozen = weight(1, 2), Parameter(Tensor([3.0, 4.0]), requires_grad=False)
+    twin = copy.deepcopy(p)
+    ms_compat.backward((p * frozen + twin).sum())
+    frozen.requires_grad = True
+    ms_compat.backward((p * frozen + twin).sum())
+    p.requires_grad = False
+    assert [ms_compat.grad_of(each).tolist() for each in (twin, p, frozen)] == [[2, 2], [6, 8], [1, 2]]
+    assert ms.grad(lambda: (twin * twin).sum(), None, [twin])()[0].tolist() == [2, 4]
+
+
+def test_a_waiting_gradient_is_cleared_and_dies_with_its_tensor():
+    from ms_compat.training import tape
+
+    ms_compat.record_gradients()
+    gc.collect()
+    before = len(tape.unclaimed)
+    p, q = weight(1, 2), weight(3, 4)
+    ms_compat.backward((p * q * ms_compat.requires_grad_(Tensor([1.0, 1.0]))).sum())
+    ms_compat.set_grad(p, None)
+    ms_compat.SGD([q]).zero_grad()
+    ms.runtime.synchronize()
+    gc.collect()
+    assert len(tape.unclaimed) == before
+    assert ms_compat.grad_of(p) is None and ms_compat.grad_of(q) is None
+
+
+def test_a_branch_in_another_thread_gets_its_gradient():
+    ms_compat.record_gradients()
+    p = weight(1, 2)
+    with ThreadPoolExecutor(1) as pool:
+        ms_compat.backward((pool.submit(lambda: p * p).result() + p).sum())
+        pool.submit(lambda: ms_compat.backward((p * 10).sum())).result()
+    assert ms_compat.grad_of(p).tolist() == [13, 15]
+
+
+def resident_megabytes():
+    ms.runtime.synchronize()
+    return int(Path("/proc/self/statm").read_text().split()[1]) / 256
+
+
+@pytest.mark.parametrize("mode", [ms_compat.no_grad, ms_compat.enable_grad])
+def test_inference_does_not_pile_up_memory(mode):
+    ms_compat.record_gradients()
+    p, x = weight(1), ms.ops.ones(2**20)
+    sizes = []
+    for _ in range(2):
+        for _ in range(40):
+            with mode():
+                ((x * p) * p).sum().item()
+        sizes.append(resident_megabytes())
+    assert sizes[1] - sizes[0] < 40  # each pass saves 4
+
+
+def test_a_checkpoint_drops_its_activations():
+    ms_compat.record_gradients()
+    p, x = weight(1), ms.ops.ones(2**21)
+
+    def block(value):
+        for _ in range(10):
+            value = value * p
+        return value
+
+    block(x).sum().item()
+    before = resident_megabytes()
+    for _ in range(6):
+        x = ms_compat.checkpoint(block, x, use_reentrant=False)
+    x.sum().item()
+    assert resident_megabytes() - before < 200  # all activations are 480
+    ms_compat.backward(x.mean())
+    assert ms_compat.grad_of(p).item() == pytest.approx(60, rel=1e-2)
+
+
+@pytest.mark.parametrize("noise", ["layer", "function", "rand"])
+def test_a_checkpoint_sees_the_same_noise_twice(noise):
+    ms_compat.record_gradients()
+    p, layer = weight(*[1] * 50), nn.Dropout(p=0.5).set_train()
+    noisy = {"layer": layer, "function": ms.ops.dropout, "rand": lambda x: x * ms.ops.rand(50)}[noise]
+    result = ms_compat.checkpoint(lambda: noisy(p * 1) * p, use_reentrant=False)
+    ms_compat.backward(result.sum())
+    assert ms_compat.grad_of(p).tolist() == (result * 2).tolist()
+
+
+def test_a_checkpoint_that_cannot_be_repeated_raises():
+    result = run_fresh(
+        "ms_compat.record_gradients()\n"
+        "factors = iter([1.0, 2.0])\n"
+        "ms_compat.backward(ms_compat.checkpoint(lambda: p * p * next(factors), use_reentrant=False).sum())"
+    )
+    assert "gave another result" in result.stderr
+
+
+def test_a_checkpoint_compiles():
+    @ms.jit
+    def compiled(x):
+        return ms_compat.checkpoint(ms.ops.relu, x, use_reentrant=False)
+
+    ms_compat.record_gradients()
+    assert compiled(Tensor([-1.0, 2.0])).tolist() == [0, 2]
 
 
 def test_a_forward_pass_is_freed_with_its_result():

@@ -5,8 +5,8 @@ from typing import Any
 
 
 class _GradState(threading.local):
-    # MindSpore exports a way to turn gradients off, and none to turn them on: for that, this guard is left early.
-    guard: Any = None
+    guard: Any = None  # while gradients are off: what to close to turn them on
+    is_paused = False  # MindSpore has been told, which it need not be while nothing records
     inference = False
 
 

@@ -1,14 +1,39 @@
-"""Turning gradients off and on. This works under `mindspore.grad` and on the tape, and does not load the tape."""
+"""Turning gradients off and on. This works on the tape and under `mindspore.grad`, and loads the tape only there."""
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import mindspore as ms
+from mindspore import Parameter, Tensor
 
 from ..core.grad_state import GRAD_STATE
 from ..core.registry import rule
+
+_TAPE = f"{__package__}.tape"
+
+
+def loaded_tape() -> Any:
+    """The module `tape`, or None if nothing has needed it."""
+    return sys.modules.get(_TAPE)
+
+
+@functools.cache
+def _probe() -> Parameter:
+    return Parameter(Tensor([0.0]), "probe")
+
+
+def _may_record() -> bool:
+    if loaded_tape():
+        return True
+    # Public API has no such question. But an operation saves its operands only if it is recorded.
+    saved: list[bool] = []
+    with ms.saved_tensors_hooks(lambda _: saved.append(True), lambda packed: packed):
+        _probe() * _probe()
+    return bool(saved)
 
 
 @rule("torch.is_grad_enabled", "torch.autograd.is_grad_enabled")
@@ -21,15 +46,24 @@ def is_inference_mode_enabled() -> bool:
     return GRAD_STATE.inference
 
 
+def apply_grad_mode() -> None:
+    """Tells MindSpore that gradients are off, if they are and it could record."""
+    if GRAD_STATE.guard is not None and not GRAD_STATE.is_paused and _may_record():
+        from . import tape
+
+        GRAD_STATE.guard.enter_context(tape.paused())
+        GRAD_STATE.is_paused = True
+
+
 def _switch(enabled: bool, inference: bool) -> tuple[bool, bool]:
     before = is_grad_enabled(), GRAD_STATE.inference
     if enabled and GRAD_STATE.guard is not None:
-        GRAD_STATE.guard.__exit__(None, None, None)
-        GRAD_STATE.guard = None
+        GRAD_STATE.guard.close()
+        GRAD_STATE.guard, GRAD_STATE.is_paused = None, False
     elif not enabled and GRAD_STATE.guard is None:
-        GRAD_STATE.guard = ms._no_grad()
-        GRAD_STATE.guard.__enter__()
+        GRAD_STATE.guard = ExitStack()
     GRAD_STATE.inference = inference
+    apply_grad_mode()
     return before
 
 

@@ -14,7 +14,7 @@ from ..core.facts import is_complex, is_floating, is_parameter, is_tensor
 from ..core.kinds import Alias
 from ..core.registry import attribute, rule, setter
 from ..core.writes import copy_of
-from .grad_mode import no_grad, set_grad_enabled
+from .grad_mode import apply_grad_mode, loaded_tape, no_grad, set_grad_enabled
 
 
 class _Passes(threading.local):
@@ -36,10 +36,11 @@ def during_pass(**facts: bool) -> Iterator[None]:
 
 
 def record_gradients() -> None:
-    """Starts the tape that `backward` needs. Call it before the forward pass, in the thread that runs it."""
+    """Starts the tape that `backward` needs. Call it before the forward pass, and before its thread starts."""
     from . import tape
 
     tape.start()
+    apply_grad_mode()
 
 
 @attribute("Tensor.requires_grad")
@@ -81,13 +82,23 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Alias:
 
 @attribute("Tensor.grad", "Tensor._grad")
 def grad_of(input: Tensor) -> Tensor | None:
+    if (tape := loaded_tape()) and tape.unclaimed:
+        _claim(input)
     return input.__dict__.get("_compat_grad")
+
+
+def _claim(tensor: Tensor) -> None:
+    if (tape := loaded_tape()) and (waiting := tape.claim(tensor)) is not None:
+        has_history = tape.is_tracked(waiting)
+        with set_grad_enabled(has_history):
+            _accumulate(tensor, waiting, has_history)
 
 
 @setter("Tensor.grad", "Tensor._grad")
 def set_grad(input: Tensor, value: Tensor | None) -> None:
     if value is not None and (value.shape, value.dtype) != (input.shape, input.dtype):
         raise RuntimeError(f"a gradient of {value.dtype}{value.shape} does not fit {input.dtype}{input.shape}")
+    _claim(input)
     input._compat_grad = value
 
 
@@ -111,9 +122,9 @@ def _accumulate(tensor: Tensor, gradient: Tensor, create_graph: bool = False) ->
     held = grad_of(tensor)
     if held is None:
         # Two inputs of a sum are handed one and the same gradient object.
-        set_grad(tensor, copy_of(gradient) if create_graph else ops.stop_gradient(gradient))
+        tensor._compat_grad = copy_of(gradient) if create_graph else ops.stop_gradient(gradient)
     elif create_graph or _is_tracked(held):
-        set_grad(tensor, held + gradient)
+        tensor._compat_grad = held + gradient
     else:
         held.assign_value(held + gradient)
 
@@ -170,8 +181,8 @@ def _seeds(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
             if tape.is_recording():
                 raise RuntimeError("this tensor does not require grad, so no backward pass can start from it")
             raise RuntimeError(
-                "the forward pass was not recorded: call ms_compat.record_gradients() before it, in the same "
-                "thread, and again after any call of mindspore.grad or value_and_grad"
+                "the forward pass was not recorded: call ms_compat.record_gradients() before it and its "
+                "thread start, and again after any call of mindspore.grad or value_and_grad"
             )
         if seed is None and output.size != 1:
             raise RuntimeError(f"an output of shape {output.shape} is no scalar, so it needs an explicit gradient")
@@ -188,9 +199,43 @@ def _differentiate(
 
     if not all(map(tape.is_tracked, inputs)):
         raise RuntimeError("a tensor to differentiate by does not require grad")
-    keep = create_graph if retain_graph is None else retain_graph
     with set_grad_enabled(create_graph):
-        return tape.gradients(outputs, seeds, inputs, bool(keep), bool(create_graph))
+        return tape.gradients(outputs, seeds, inputs, _keeps(retain_graph, create_graph), bool(create_graph))
+
+
+def _keeps(retain_graph: bool | None, create_graph: bool) -> bool:
+    return bool(create_graph if retain_graph is None else retain_graph)
+
+
+def _refuse_under_mindspore_grad(reaches_parameters: bool) -> None:
+    if _passes.functional and reaches_parameters:
+        raise RuntimeError("mindspore.grad cannot see gradients that a custom Function accumulates: use backward()")
+
+
+def _fill_all(outputs: list[Tensor], seeds: list[Tensor], keep: bool, create_graph: bool) -> None:
+    from . import tape
+
+    leaves = tape.leaves_under(outputs)
+    _refuse_under_mindspore_grad(any(leaf.is_parameter for leaf in leaves))
+    found = tape.leaf_gradients(outputs, seeds, leaves, keep, create_graph)
+    # Asked before any operator runs, since each question waits for those that are queued.
+    owners = [leaf.owner() for leaf in leaves]
+    frozen = [owner is not None and not tape.is_tracked(owner) for owner in owners]
+    for leaf, owner, is_frozen, gradient in zip(leaves, owners, frozen, found):
+        if gradient is None or is_frozen:
+            continue
+        if owner is None:
+            leaf.keep(gradient if create_graph else ops.stop_gradient(gradient))
+        else:
+            _accumulate(owner, gradient, create_graph)
+
+
+def _fill(outputs: list[Tensor], seeds: list[Tensor], inputs: Any, keep: bool, create_graph: bool) -> None:
+    targets = list({id(tensor): tensor for tensor in _listed(inputs)}.values())
+    _refuse_under_mindspore_grad(any(map(is_parameter, targets)))
+    for target, gradient in zip(targets, _differentiate(outputs, seeds, targets, keep, create_graph)):
+        if gradient is not None and not hasattr(target, "_compat_retains"):
+            _accumulate(target, gradient, create_graph)
 
 
 @rule("torch.autograd.backward")
@@ -202,19 +247,13 @@ def autograd_backward(
     grad_variables: Any = None,
     inputs: Any = None,
 ) -> None:
-    from . import tape
-
-    outputs = _listed(tensors)
+    outputs, keep = _listed(tensors), _keeps(retain_graph, create_graph)
     seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
-    targets = tape.leaves_under(outputs) if inputs is None else list({id(t): t for t in _listed(inputs)}.values())
-    if _passes.functional and any(map(is_parameter, targets)):
-        raise RuntimeError("mindspore.grad cannot see gradients that a custom Function accumulates: use backward()")
-    with during_pass(accumulating=True):
-        found = _differentiate(outputs, seeds, targets, retain_graph, create_graph)
-    with set_grad_enabled(create_graph):
-        for target, gradient in zip(targets, found):
-            if gradient is not None and not hasattr(target, "_compat_retains"):
-                _accumulate(target, gradient, create_graph)
+    with during_pass(accumulating=True), set_grad_enabled(create_graph):
+        if inputs is None:
+            _fill_all(outputs, seeds, keep, bool(create_graph))
+        else:
+            _fill(outputs, seeds, inputs, keep, bool(create_graph))
 
 
 @rule("Tensor.backward")
@@ -250,10 +289,15 @@ def autograd_grad(
     return tuple(found)
 
 
+def in_batches(items: list[Any]) -> list[list[Any]]:
+    """Storing a tensor waits for all queued operators. So many are computed, and then stored; all would take memory."""
+    return [items[start : start + 32] for start in range(0, len(items), 32)]
+
+
 def clear_gradients(tensors: Iterable[Tensor], set_to_none: bool) -> None:
     for tensor in tensors:
         if grad_of(tensor) is not None:
-            set_grad(tensor, None if set_to_none else ops.zeros_like(tensor))
+            tensor._compat_grad = None if set_to_none else ops.zeros_like(tensor)
 
 
 @rule("Module.zero_grad")
@@ -297,8 +341,10 @@ def clip_grad_norm_(
     total = get_total_norm(held, norm_type, error_if_nonfinite)
     with no_grad():
         factor = mint.clamp(float(max_norm) / (total + 1e-6), max=1.0)
-        for gradient in held:
-            gradient.assign_value(gradient * factor.astype(gradient.dtype))
+        for some in in_batches(held):
+            scaled = [gradient * factor.astype(gradient.dtype) for gradient in some]
+            for gradient, value in zip(some, scaled):
+                gradient.assign_value(value)
     return total
 
 

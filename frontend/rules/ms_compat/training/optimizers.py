@@ -15,7 +15,7 @@ from ..core.facts import is_complex, is_parameter
 from ..core.registry import rule
 from ..core.writes import copy_of, has_links, write
 from .grad_mode import enable_grad, no_grad
-from .gradients import grad_of
+from .gradients import grad_of, in_batches
 from .optimizer_base import Optimizer
 
 _Options = dict[str, Any]
@@ -39,12 +39,35 @@ class _Elementwise(Optimizer):
         with no_grad():
             for group in self.param_groups:
                 options = {**group, "lr": float(group["lr"])}
-                for parameter in group["params"]:
-                    if (gradient := grad_of(parameter)) is not None:
-                        self._move(parameter, -gradient if group["maximize"] else gradient, options)
+                for parameters in in_batches([each for each in group["params"] if grad_of(each) is not None]):
+                    self._move(parameters, options)
         return loss
 
-    def _move(self, parameter: Tensor, gradient: Tensor, options: _Options) -> None:
+    def _move(self, parameters: list[Tensor], options: _Options) -> None:
+        if len(set(map(id, parameters))) < len(parameters):
+            # PyTorch moves a parameter as often as it is listed.
+            for parameter in parameters:
+                self._move([parameter], options)
+            return
+        fused = [self._has_kernel(options) and _suits_kernels(parameter) for parameter in parameters]
+        values = [
+            copy_of(parameter) if is_fused else self._moved(parameter, _gradient(parameter, options), options)
+            for parameter, is_fused in zip(parameters, fused)
+        ]
+        for parameter, value in zip(parameters, values):
+            if has_links(parameter):
+                write(parameter, value)
+            else:
+                # MindSpore can lose a kernel's write to a parameter made from a view, so the storage is exchanged.
+                parameter.data = value
+        for parameter, value, is_fused in zip(parameters, values, fused):
+            if is_fused:
+                self._run_kernel(parameter, _gradient(parameter, options), self.state[parameter], options)
+            elif is_parameter(parameter) and not has_links(parameter):
+                # This changes no value, but makes a later backward pass through the old one raise.
+                parameter.copy_(value)
+
+    def _moved(self, parameter: Tensor, gradient: Tensor, options: _Options) -> Tensor:
         if is_complex(parameter):
             raise NotImplementedError("optimizing complex parameters has no conversion to MindSpore")
         value = parameter
@@ -54,19 +77,27 @@ class _Elementwise(Optimizer):
             else:
                 gradient = mint.add(gradient, parameter, alpha=float(decay))
         direction, rate = self._direction(gradient, self.state[parameter], options)
-        value = mint.add(value, direction, alpha=-rate)
-        if has_links(parameter):
-            write(parameter, value)
-            return
-        # MindSpore can lose a kernel's write to a parameter that was made from a view, so the storage is exchanged.
-        parameter.data = value
-        if is_parameter(parameter):
-            # This changes no value, but makes a later backward pass through the old one raise.
-            parameter.copy_(value)
+        return mint.add(value, direction, alpha=-rate)
+
+    def _has_kernel(self, options: _Options) -> bool:
+        """Whether one of MindSpore's kernels takes the whole step."""
+        return False
+
+    def _run_kernel(self, parameter: Tensor, gradient: Tensor, state: _Options, options: _Options) -> None:
+        raise NotImplementedError
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
         """Advances the state. The parameter goes down by the product of the two results."""
         raise NotImplementedError
+
+
+def _gradient(parameter: Tensor, options: _Options) -> Tensor:
+    gradient: Any = grad_of(parameter)
+    return -gradient if options["maximize"] else gradient
+
+
+def _suits_kernels(parameter: Tensor) -> bool:
+    return is_parameter(parameter) and parameter.dtype == ms.float32 and not has_links(parameter)
 
 
 def _count(state: _Options) -> int:
@@ -154,12 +185,11 @@ class Adam(_Elementwise):
             square = state["max_exp_avg_sq"] = mint.maximum(_held(state, "max_exp_avg_sq", square), square)
         return mean / (square.sqrt() + eps), rate
 
-    def _move(self, parameter: Tensor, gradient: Tensor, options: _Options) -> None:
-        """Uses one kernel in place of ten where it can."""
-        if options["amsgrad"] or parameter.dtype != ms.float32 or not is_parameter(parameter) or has_links(parameter):
-            super()._move(parameter, gradient, options)
-            return
-        state, decay = self.state[parameter], float(options["weight_decay"])
+    def _has_kernel(self, options: _Options) -> bool:
+        return not options["amsgrad"]
+
+    def _run_kernel(self, parameter: Tensor, gradient: Tensor, state: _Options, options: _Options) -> None:
+        decay = float(options["weight_decay"])
         beta1, beta2, rate, eps = _adam_scalars(_count(state), options)
         if decay and not options["decoupled_weight_decay"]:
             gradient, decay = mint.add(gradient, parameter, alpha=decay), 0.0
@@ -167,7 +197,6 @@ class Adam(_Elementwise):
             state[name] = _held(state, name, parameter)
         # The kernel multiplies the decay by the corrected rate.
         decay *= options["lr"] / rate if rate else 0.0
-        parameter.data = copy_of(parameter)  # storage of its own, as in the general step
         _adam_kernel()(parameter, state["exp_avg"], state["exp_avg_sq"], rate, beta1, beta2, eps, decay, gradient)
 
 

@@ -1,14 +1,16 @@
-"""MindSpore's tape of operations, which is private API. Other files import this one only when they need it."""
+"""MindSpore's tape of operations, and all other private API. Other files import this one only when they need it."""
 
 import functools
-import gc
+import re
+import sys
+import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import mindspore as ms
-from mindspore import Parameter, Tensor
+from mindspore import Tensor
 
 _UNUSABLE = (
     f"ms_compat cannot use the gradient tape of MindSpore {ms.__version__}: it was written for 2.10. "
@@ -17,18 +19,11 @@ _UNUSABLE = (
 
 try:
     from mindspore._c_expression import run_backward
+    from mindspore.common.seed import _KERNEL_SEED as seed_counters
+    from mindspore.graph.api import _no_grad
     from mindspore.graph.api import _pynative_executor as executor
 except ImportError as error:
     raise RuntimeError(_UNUSABLE) from error
-
-_Key = tuple[int, str]
-
-# A leaf's node does not lead back to its tensor. An address can be used again, so the key has the node's name too.
-_owners: dict[_Key, "weakref.ref[Tensor]"] = {}
-
-
-def _key(node: Any) -> _Key:
-    return node._unique_id(), node.name()
 
 
 def is_recording() -> bool:
@@ -41,9 +36,26 @@ def is_building() -> bool:
 
 
 def start() -> None:
-    """Turns recording on for this thread."""
+    """Turns recording on for this thread, and for those that start later."""
     _check_known_gradient()
+    _record_in_new_threads()
     executor.set_grad_flag(True)
+
+
+@functools.cache
+def _record_in_new_threads() -> None:
+    """Otherwise a branch of the model that ran in another thread would get no gradient, and no error."""
+    profiler = threading.getprofile()
+
+    def on_first_call(*event: Any) -> None:
+        sys.setprofile(profiler)
+        executor.set_grad_flag(True)
+
+    threading.setprofile(on_first_call)
+
+
+def paused() -> AbstractContextManager[None]:
+    return _no_grad()
 
 
 @contextmanager
@@ -66,7 +78,7 @@ def _check_known_gradient() -> None:
             x = Tensor([2.0, 3.0])
             set_tracked(x, True)
             y = (x * x + x).sum()
-            (gradient,) = gradients([y], [Tensor(1.0)], leaves_under([y]), False, False)
+            (gradient,) = leaf_gradients([y], [Tensor(1.0)], leaves_under([y]), False, False)
         values = gradient.asnumpy().tolist()
     except Exception as error:
         raise RuntimeError(_UNUSABLE) from error
@@ -80,8 +92,6 @@ def is_tracked(tensor: Tensor) -> bool:
 
 def set_tracked(leaf: Tensor, tracked: bool) -> None:
     leaf.requires_grad_(tracked)
-    if tracked and is_recording():
-        _owners[_key(leaf._grad_node)] = weakref.ref(leaf)
 
 
 def producer(tensor: Tensor) -> Any:
@@ -89,60 +99,95 @@ def producer(tensor: Tensor) -> Any:
     return None if tensor._is_leaf else tensor._grad_node
 
 
-def _leaf_keys(outputs: Sequence[Tensor]) -> list[_Key]:
-    keys, seen, pending = [], set(), [output._grad_node for output in outputs]
+def nodes_under(outputs: Sequence[Tensor], stops: Sequence[Tensor] = ()) -> Iterator[Any]:
+    """The nodes that the outputs were computed by, as far back as `stops`."""
+    seen = {node._unique_id() for stop in stops if (node := stop._grad_node) is not None}
+    pending = [output._grad_node for output in outputs]
     while pending:
         node = pending.pop()
-        if node is None or (address := node._unique_id()) in seen:
-            continue
-        seen.add(address)
-        if node.is_leaf():
-            keys.append(_key(node))
-        else:
+        if node is not None and (address := node._unique_id()) not in seen:
+            seen.add(address)
             pending += [edge[0] for edge in node.next_functions]
-    return keys
+            yield node
 
 
-def _is_known(key: _Key) -> bool:
-    """A dead entry counts: that leaf was a temporary, and searching for it would be in vain."""
-    if key not in _owners:
-        return False
-    owner = _owners[key]()
-    return owner is None or (owner._grad_node is not None and _key(owner._grad_node) == key)
+class _Catch(threading.local):
+    found: "dict[Leaf, Tensor] | None" = None
 
 
-def _search_heap(wanted: set[_Key]) -> None:
-    """Nothing else lists all tensors. A new input is among the young objects; the rest are searched once per model."""
-    for key in wanted:
-        _owners.pop(key, None)
-    # Parameters first: any question to the result of an operator that has failed waits for ever.
-    for kind, is_whole in ((Parameter, False), (Parameter, True), (Tensor, False), (Tensor, True)):
-        if wanted <= _owners.keys():
-            return
-        if is_whole:
-            gc.unfreeze()  # frozen objects are not listed
-        _enter_owners(gc.get_objects() if is_whole else gc.get_objects(0) + gc.get_objects(1), kind, wanted)
+_catch = _Catch()
 
 
-def _enter_owners(objects: list[Any], kind: type, wanted: set[_Key]) -> None:
-    for found in objects:
-        # Leaves first: asking for the node of a custom function's old result raises.
-        if kind not in type(found).__mro__ or not found._is_leaf or found._grad_node is None:
-            continue
-        key = _key(found._grad_node)
-        if isinstance(found, Parameter):
-            _owners[key] = weakref.ref(found, lambda _, key=key: _owners.pop(key, None))  # type: ignore[misc]
-        elif key in wanted:
-            _owners.setdefault(key, weakref.ref(found))
+class Leaf:
+    """The end of a path on the tape.
+
+    A node does not lead back to its tensor, but a tensor leads to its node. So a gradient waits here until its tensor
+    is first asked for one, and goes straight to that owner from then on. This object is a hook of the node, which keeps
+    it alive for exactly as long as the node's address is in use.
+    """
+
+    def __init__(self, node: Any) -> None:
+        self.address = node._unique_id()
+        self.is_parameter = not re.fullmatch(r"input_\d+", node.name())
+        self.owner: Callable[[], Tensor | None] = lambda: None
+        self.waiting: Tensor | None = None
+        node.register_prehook(self)
+
+    def __call__(self, seeds: tuple[Tensor | None]) -> tuple[Tensor] | None:
+        if _catch.found is None:
+            return None
+        if seeds[0] is not None:
+            _catch.found[self] = seeds[0]
+        # The node must be given something to keep. The real gradient could need a Clone kernel, which the CPU lacks.
+        return (Tensor(0.0),)
+
+    def keep(self, gradient: Tensor) -> None:
+        self.waiting = gradient if self.waiting is None else self.waiting + gradient
+        unclaimed[self.address] = self
 
 
-def leaves_under(outputs: Sequence[Tensor]) -> list[Tensor]:
-    """The living leaves that the outputs were computed from, and that want a gradient."""
-    keys = _leaf_keys(outputs)
-    if unknown := {key for key in keys if not _is_known(key)}:
-        _search_heap(unknown)
-    owners = [_owners[key]() for key in keys if key in _owners]
-    return [owner for owner in owners if owner is not None and owner._requires_grad]
+_leaves: "weakref.WeakValueDictionary[int, Leaf]" = weakref.WeakValueDictionary()
+unclaimed: "weakref.WeakValueDictionary[int, Leaf]" = weakref.WeakValueDictionary()
+_new_leaf = threading.Lock()
+
+
+def _leaf(node: Any) -> Leaf:
+    with _new_leaf:
+        if (leaf := _leaves.get(node._unique_id())) is None:
+            leaf = _leaves[node._unique_id()] = Leaf(node)
+        return leaf
+
+
+def leaves_under(outputs: Sequence[Tensor]) -> list[Leaf]:
+    return [_leaf(node) for node in nodes_under(outputs) if node.is_leaf()]
+
+
+def claim(tensor: Tensor) -> Tensor | None:
+    """Makes a tensor its leaf's owner, and hands over the gradient that was waiting."""
+    # In this order: asking for the node of a custom function's old result raises.
+    if not tensor._is_leaf or (node := tensor._grad_node) is None:
+        return None
+    leaf = _leaf(node)
+    leaf.owner = weakref.ref(tensor)
+    unclaimed.pop(leaf.address, None)
+    waiting, leaf.waiting = leaf.waiting, None
+    return waiting
+
+
+def leaf_gradients(
+    outputs: Sequence[Tensor], seeds: Sequence[Tensor], leaves: Sequence[Leaf], keep: bool, create_graph: bool
+) -> list[Any]:
+    """One gradient or None for each of `leaves`, which must be all that lie under the outputs."""
+    owners = [leaf.owner() for leaf in leaves]
+    if owners and all(owner is not None and owner._requires_grad for owner in owners):
+        return gradients(outputs, seeds, owners, keep, create_graph)
+    found: dict[Leaf, Tensor] = {}
+    outer, _catch.found = _catch.found, found
+    try:
+        run_backward(tuple(outputs), tuple(seeds), keep, create_graph, None, True, accumulate_grad=True)
+    finally:
+        _catch.found = outer
+    return [found.get(leaf) for leaf in leaves]
 
 
 def gradients(
@@ -156,14 +201,22 @@ def gradients(
     found: dict[int, Any] = {}
     for group in passes:
         keeps = keep or group is not passes[-1]
-        # MindSpore's own accumulation needs a Clone kernel, which the CPU lacks.
         results = run_backward(
             tuple(outputs), tuple(seeds), keeps, create_graph, tuple(group), True, accumulate_grad=False
         )
         found.update(zip(map(id, group), results))
-    for key in [key for key, owner in list(_owners.items()) if owner() is None]:
-        _owners.pop(key, None)
     return [found[id(tensor)] for tensor in inputs]
+
+
+def random_state() -> tuple[dict[Any, int], Tensor]:
+    """What the random functions of `ops`, and those of `mint`, will draw next. `ops` needs a global seed for it."""
+    return dict(seed_counters), ms.get_rng_state().copy()
+
+
+def set_random_state(state: tuple[dict[Any, int], Tensor]) -> None:
+    seed_counters.clear()
+    seed_counters.update(state[0])
+    ms.set_rng_state(state[1])
 
 
 class Custom(ms._Function):
