@@ -34,6 +34,7 @@ python_test(
 )
 
 _EXTRA_DATA = {
+    "distributed_test.py": ["testdata/two_processes.py"],
     "registry_test.py": glob(["*_test.py"]),
     "tables_test.py": [
         "//frontend/rules:attributes.tsv",
@@ -57,6 +58,7 @@ _EXTRA_DATA = {
         ],
         interpreter = "mindspore",
         other_interpreters = ["pytorch"],
+        paths = {"CONVERT": "//tools:convert"} if src == "distributed_test.py" else {},
     )
     for src in glob(["*_test.py"])
 ]

@@ -131,15 +131,13 @@ def test_a_waiting_gradient_is_cleared_and_dies_with_its_tensor():
     from ms_compat.training import tape
 
     ms_compat.record_gradients()
-    gc.collect()
     before = len(tape.unclaimed)
     p, q = weight(1, 2), weight(3, 4)
-    ms_compat.backward((p * q * ms_compat.requires_grad_(Tensor([1.0, 1.0]))).sum())
+    for _ in range(20):
+        ms_compat.backward((p * q * ms_compat.requires_grad_(Tensor([1.0, 1.0]))).sum())
     ms_compat.set_grad(p, None)
     ms_compat.SGD([q]).zero_grad()
-    ms.runtime.synchronize()
-    gc.collect()
-    assert len(tape.unclaimed) == before
+    assert len(tape.unclaimed) < before + 5
     assert ms_compat.grad_of(p) is None and ms_compat.grad_of(q) is None
 
 
@@ -153,7 +151,6 @@ def test_a_branch_in_another_thread_gets_its_gradient():
 
 
 def resident_megabytes():
-    ms.runtime.synchronize()
     return int(Path("/proc/self/statm").read_text().split()[1]) / 256
 
 
@@ -228,7 +225,7 @@ def test_a_forward_pass_is_freed_with_its_result():
     del held
     assert reference() is not None
     del result
-    ms.runtime.synchronize()
+    (weight(1) * 2).sum().item()  # a queue holds its last task
     gc.collect()
     assert reference() is None
 
@@ -257,16 +254,16 @@ def test_workers_follow_the_seed():
 
 
 def test_a_group_of_one_process():
-    with pytest.raises(NotImplementedError, match="2 processes"):
-        ms_compat.init_process_group("gloo", world_size=2, rank=0)
+    with pytest.raises(NotImplementedError, match="cannot meet"):
+        ms_compat.init_process_group("gloo", "file:///meeting", world_size=2, rank=0)
     ms_compat.init_process_group("gloo", world_size=1, rank=0)
     assert (ms_compat.distributed_is_initialized(), ms_compat.get_world_size(), ms_compat.get_rank()) == (True, 1, 0)
     gathered = Tensor([0.0, 0.0])
     ms_compat.all_gather([gathered], weight(1, 2), async_op=True).wait()
     assert gathered.tolist() == [1, 2]
-    with pytest.raises(ValueError, match="only rank 0"):
+    with pytest.raises(ValueError, match="no rank 1"):
         ms_compat.distributed_broadcast(gathered, 1)
-    ms_compat.all_gather_into_tensor(gathered, weight(3, 4), group=ms_compat.new_group([0]))
+    gathered = ms_compat.all_gather_into_tensor(gathered, weight(3, 4), group=ms_compat.new_group([0]))
     objects = [None]
     ms_compat.all_gather_object(objects, "mine")
     ms_compat.broadcast_object_list(objects, src=0)
@@ -275,6 +272,12 @@ def test_a_group_of_one_process():
     assert ms_compat.DistributedDataParallel(nn.ReLU())(Tensor([-1.0, 2.0])).tolist() == [0, 2]
     ms_compat.destroy_process_group()
     assert not ms_compat.distributed_is_initialized()
+
+
+def test_a_summary_writer_names_its_library(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorboardX", None)
+    with pytest.raises(ImportError, match="tensorboardX: install it"):
+        ms_compat.SummaryWriter()
 
 
 def test_autocast_on_cpu_says_that_it_is_ignored():

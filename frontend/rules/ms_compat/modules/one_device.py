@@ -1,7 +1,5 @@
 """`torch.nn.parallel`, in its meaning on one device."""
 
-import contextlib
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,28 +21,6 @@ class DataParallel(Module):
 
     def construct(self, *inputs: Any, **kwargs: Any) -> Any:
         return self.module(*inputs, **kwargs)
-
-
-@rule("torch.nn.parallel.DistributedDataParallel", "torch.nn.parallel.distributed.DistributedDataParallel")
-class DistributedDataParallel(Module):
-    """The options say how processes exchange gradients, and there is only one process."""
-
-    def __init__(
-        self, module: nn.Cell, device_ids: Any = None, output_device: DeviceLike = None, dim: int = 0, **options: Any
-    ) -> None:
-        super().__init__()
-        if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-            raise NotImplementedError("DistributedDataParallel does not exchange gradients: run one process")
-        self.module = module
-        self.device_ids = device_ids
-        self.output_device = output_device
-        self.dim = dim
-
-    def construct(self, *inputs: Any, **kwargs: Any) -> Any:
-        return self.module(*inputs, **kwargs)
-
-    def no_sync(self) -> contextlib.nullcontext[None]:
-        return contextlib.nullcontext()
 
 
 @rule("torch.nn.parallel.data_parallel", "torch.nn.parallel.data_parallel.data_parallel")

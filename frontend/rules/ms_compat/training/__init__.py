@@ -1,6 +1,7 @@
 """Gradients, optimizers, data, checkpoints, distributions, and the rest of a training script."""
 
 from .accelerators import *
+from .collectives import *
 from .compilers import *
 from .custom_function import *
 from .datasets import *
@@ -13,14 +14,19 @@ from .distributions_transformed import *
 from .extensions import *
 from .grad_mode import *
 from .gradients import *
+from .lbfgs import *
 from .mixed_precision import *
 from .optimizer_base import *
 from .optimizers import *
+from .optimizers_rare import *
 from .process_group import *
 from .quantization_marks import *
 from .recomputation import *
+from .replicas import *
 from .samplers import *
 from .saving import *
 from .scheduler_policies import *
 from .schedulers import *
+from .summaries import *
 from .tensor_lists import *
+from .weight_averaging import *

@@ -77,7 +77,8 @@ def cuda_configure(device: Any = None) -> None:
 
 @rule("torch.cuda.synchronize", "torch.accelerator.synchronize")
 def synchronize(device: Any = None) -> None:
-    ms.runtime.synchronize()
+    """Operators run in order. On CPU, `ms.runtime.synchronize` only logs an error."""
+    ms.ops.ones(1).asnumpy()
 
 
 @rule(

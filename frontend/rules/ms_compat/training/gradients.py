@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import mindspore as ms
 from mindspore import Parameter, Tensor, mint, nn, ops
@@ -23,6 +23,29 @@ class _Passes(threading.local):
 
 
 _passes = _Passes()
+
+
+class _Watch(NamedTuple):
+    weights: list[Tensor]
+    action: Callable[[list[Tensor]], None]
+
+
+_watches: "weakref.WeakKeyDictionary[Any, _Watch]" = weakref.WeakKeyDictionary()
+_reached: set[int] = set()
+
+
+def after_backward(owner: Any, weights: list[Tensor], action: Callable[[list[Tensor]], None]) -> None:
+    """Calls `action(weights)` once, after the next backward pass that reaches one of them."""
+    for weight in weights:
+        _claim(weight)
+    _watches[owner] = _Watch(weights, action)
+
+
+def _run_watches() -> None:
+    for owner, watch in list(_watches.items()):
+        if not _reached.isdisjoint(map(id, watch.weights)):
+            del _watches[owner]
+            watch.action(watch.weights)
 
 
 @contextmanager
@@ -117,6 +140,8 @@ def is_leaf(input: Tensor) -> bool:
 
 
 def _accumulate(tensor: Tensor, gradient: Tensor, create_graph: bool = False) -> None:
+    if _watches:
+        _reached.add(id(tensor))
     if gradient.dtype != tensor.dtype:
         gradient = gradient.astype(tensor.dtype)
     held = grad_of(tensor)
@@ -249,11 +274,15 @@ def autograd_backward(
 ) -> None:
     outputs, keep = _listed(tensors), _keeps(retain_graph, create_graph)
     seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
+    if is_outermost := not _passes.accumulating:
+        _reached.clear()
     with during_pass(accumulating=True), set_grad_enabled(create_graph):
         if inputs is None:
             _fill_all(outputs, seeds, keep, bool(create_graph))
         else:
             _fill(outputs, seeds, inputs, keep, bool(create_graph))
+    if is_outermost:
+        _run_watches()
 
 
 @rule("Tensor.backward")

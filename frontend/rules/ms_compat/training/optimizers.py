@@ -22,7 +22,7 @@ _Options = dict[str, Any]
 _NOT_NEGATIVE = ("lr", "eps", "momentum", "weight_decay", "alpha", "rho", "lr_decay", "initial_accumulator_value")
 
 
-class _Elementwise(Optimizer):
+class ElementwiseOptimizer(Optimizer):
     """An optimizer that moves each parameter by a function of its own gradient and state."""
 
     def __init__(self, params: Iterable[Any], **defaults: Any) -> None:
@@ -100,22 +100,22 @@ def _suits_kernels(parameter: Tensor) -> bool:
     return is_parameter(parameter) and parameter.dtype == ms.float32 and not has_links(parameter)
 
 
-def _count(state: _Options) -> int:
+def count_step(state: _Options) -> int:
     state["step"] = int(state.get("step", 0)) + 1
     return state["step"]
 
 
-def _held(state: _Options, name: str, like: Tensor) -> Tensor:
+def state_or_zeros(state: _Options, name: str, like: Tensor) -> Tensor:
     return state[name] if name in state else ops.zeros_like(like)
 
 
-def _average(state: _Options, name: str, value: Tensor, keep: float) -> Tensor:
-    state[name] = mint.add(_held(state, name, value) * keep, value, alpha=1.0 - keep)
+def advance_average(state: _Options, name: str, value: Tensor, keep: float) -> Tensor:
+    state[name] = mint.add(state_or_zeros(state, name, value) * keep, value, alpha=1.0 - keep)
     return state[name]
 
 
 @rule("torch.optim.SGD", "torch.optim.sgd.SGD")
-class SGD(_Elementwise):
+class SGD(ElementwiseOptimizer):
     def __init__(
         self,
         params: Iterable[Any],
@@ -158,7 +158,7 @@ def _adam_scalars(step: int, options: _Options) -> tuple[float, float, float, fl
 
 
 @rule("torch.optim.Adam", "torch.optim.adam.Adam")
-class Adam(_Elementwise):
+class Adam(ElementwiseOptimizer):
     def __init__(
         self,
         params: Iterable[Any],
@@ -178,11 +178,11 @@ class Adam(_Elementwise):
         super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
-        beta1, beta2, rate, eps = _adam_scalars(_count(state), options)
-        mean = _average(state, "exp_avg", gradient, beta1)
-        square = _average(state, "exp_avg_sq", gradient * gradient, beta2)
+        beta1, beta2, rate, eps = _adam_scalars(count_step(state), options)
+        mean = advance_average(state, "exp_avg", gradient, beta1)
+        square = advance_average(state, "exp_avg_sq", gradient * gradient, beta2)
         if options["amsgrad"]:
-            square = state["max_exp_avg_sq"] = mint.maximum(_held(state, "max_exp_avg_sq", square), square)
+            square = state["max_exp_avg_sq"] = mint.maximum(state_or_zeros(state, "max_exp_avg_sq", square), square)
         return mean / (square.sqrt() + eps), rate
 
     def _has_kernel(self, options: _Options) -> bool:
@@ -190,11 +190,11 @@ class Adam(_Elementwise):
 
     def _run_kernel(self, parameter: Tensor, gradient: Tensor, state: _Options, options: _Options) -> None:
         decay = float(options["weight_decay"])
-        beta1, beta2, rate, eps = _adam_scalars(_count(state), options)
+        beta1, beta2, rate, eps = _adam_scalars(count_step(state), options)
         if decay and not options["decoupled_weight_decay"]:
             gradient, decay = mint.add(gradient, parameter, alpha=decay), 0.0
         for name in ("exp_avg", "exp_avg_sq"):
-            state[name] = _held(state, name, parameter)
+            state[name] = state_or_zeros(state, name, parameter)
         # The kernel multiplies the decay by the corrected rate.
         decay *= options["lr"] / rate if rate else 0.0
         _adam_kernel()(parameter, state["exp_avg"], state["exp_avg_sq"], rate, beta1, beta2, eps, decay, gradient)
@@ -220,7 +220,7 @@ class AdamW(Adam):
 
 
 @rule("torch.optim.Adamax", "torch.optim.adamax.Adamax")
-class Adamax(_Elementwise):
+class Adamax(ElementwiseOptimizer):
     def __init__(
         self,
         params: Iterable[Any],
@@ -236,14 +236,14 @@ class Adamax(_Elementwise):
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, maximize=maximize)
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
-        step, (beta1, beta2) = _count(state), map(float, options["betas"])
-        mean = _average(state, "exp_avg", gradient, beta1)
-        state["exp_inf"] = mint.maximum(_held(state, "exp_inf", gradient) * beta2, gradient.abs() + options["eps"])
+        step, (beta1, beta2) = count_step(state), map(float, options["betas"])
+        mean = advance_average(state, "exp_avg", gradient, beta1)
+        state["exp_inf"] = mint.maximum(state_or_zeros(state, "exp_inf", gradient) * beta2, gradient.abs() + options["eps"])
         return mean / state["exp_inf"], options["lr"] / (1 - beta1**step)
 
 
 @rule("torch.optim.RMSprop", "torch.optim.rmsprop.RMSprop")
-class RMSprop(_Elementwise):
+class RMSprop(ElementwiseOptimizer):
     def __init__(
         self,
         params: Iterable[Any],
@@ -261,19 +261,19 @@ class RMSprop(_Elementwise):
         super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
-        _count(state)
-        square = _average(state, "square_avg", gradient * gradient, options["alpha"])
+        count_step(state)
+        square = advance_average(state, "square_avg", gradient * gradient, options["alpha"])
         if options["centered"]:
-            square = square - _average(state, "grad_avg", gradient, options["alpha"]).square()
+            square = square - advance_average(state, "grad_avg", gradient, options["alpha"]).square()
         direction = gradient / (square.sqrt() + options["eps"])
         if options["momentum"]:
-            direction = _held(state, "momentum_buffer", gradient) * options["momentum"] + direction
+            direction = state_or_zeros(state, "momentum_buffer", gradient) * options["momentum"] + direction
             state["momentum_buffer"] = direction
         return direction, options["lr"]
 
 
 @rule("torch.optim.Adadelta", "torch.optim.adadelta.Adadelta")
-class Adadelta(_Elementwise):
+class Adadelta(ElementwiseOptimizer):
     def __init__(
         self,
         params: Iterable[Any],
@@ -289,15 +289,15 @@ class Adadelta(_Elementwise):
         super().__init__(params, lr=lr, rho=rho, eps=eps, weight_decay=weight_decay, maximize=maximize)
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
-        _count(state)
-        square = _average(state, "square_avg", gradient * gradient, options["rho"])
-        delta = ((_held(state, "acc_delta", gradient) + options["eps"]) / (square + options["eps"])).sqrt() * gradient
-        _average(state, "acc_delta", delta * delta, options["rho"])
+        count_step(state)
+        square = advance_average(state, "square_avg", gradient * gradient, options["rho"])
+        delta = ((state_or_zeros(state, "acc_delta", gradient) + options["eps"]) / (square + options["eps"])).sqrt() * gradient
+        advance_average(state, "acc_delta", delta * delta, options["rho"])
         return delta, options["lr"]
 
 
 @rule("torch.optim.Adagrad", "torch.optim.adagrad.Adagrad")
-class Adagrad(_Elementwise):
+class Adagrad(ElementwiseOptimizer):
     def __init__(
         self,
         params: Iterable[Any],
@@ -315,6 +315,6 @@ class Adagrad(_Elementwise):
         super().__init__(params, lr=lr, weight_decay=weight_decay, maximize=maximize, **options)
 
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
-        rate = options["lr"] / (1 + (_count(state) - 1) * options["lr_decay"])
+        rate = options["lr"] / (1 + (count_step(state) - 1) * options["lr_decay"])
         state["sum"] = gradient * gradient + state.get("sum", self.defaults["initial_accumulator_value"])
         return gradient / (state["sum"].sqrt() + options["eps"]), rate

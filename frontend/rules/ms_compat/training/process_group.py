@@ -1,35 +1,26 @@
-"""`torch.distributed` for one process. Starting a larger group raises, so every collective here is exact."""
+"""The group of processes that `torch.distributed` starts, as a cluster of MindSpore's."""
 
-import enum
 import os
-from collections.abc import Iterator, Sequence
+import subprocess
+import sys
+from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
-from mindspore import Tensor, ops
+from mindspore import communication
 
 from ..core.registry import constant, rule
-from ..core.writes import write
 
 
 class _Group:
-    def __init__(self, backend: str) -> None:
-        self.backend = backend
+    def __init__(self, backend: str, size: int, rank: int) -> None:
+        self.backend, self._size, self._rank = backend, size, rank
 
     def size(self) -> int:
-        return 1
+        return self._size
 
     def rank(self) -> int:
-        return 0
-
-
-class _Work:
-    """The handle of a collective that is already complete."""
-
-    def wait(self, timeout: Any = None) -> bool:
-        return True
-
-    def is_completed(self) -> bool:
-        return True
+        return self._rank
 
 
 _world: _Group | None = None
@@ -41,23 +32,39 @@ def _started() -> _Group:
     return _world
 
 
-def _done(async_op: bool, *ranks: int | None) -> _Work | None:
-    _started()
-    if any(ranks):
-        raise ValueError("the process group has only rank 0")
-    return _Work() if async_op else None
+def require_one_process(what: str) -> None:
+    if _world is not None and _world.size() > 1:
+        raise NotImplementedError(f"{what} is not converted for a group of {_world.size()} processes")
 
 
-@rule("torch.distributed.ReduceOp", "torch.distributed.reduce_op")
-class ReduceOp(enum.Enum):
-    SUM = 0
-    AVG = 1
-    PRODUCT = 2
-    MIN = 3
-    MAX = 4
-    BAND = 5
-    BOR = 6
-    BXOR = 7
+def _setting(given: int, name: str) -> int:
+    if given < 0 and name not in os.environ:
+        raise ValueError(f"init_process_group needs {name.lower()}, or {name} in the environment")
+    return given if given >= 0 else int(os.environ[name])
+
+
+def _meeting_point(init_method: str | None) -> tuple[str, str]:
+    url = urlsplit(init_method or "env://")
+    if url.scheme not in ("env", "tcp"):
+        raise NotImplementedError(f"MindSpore's processes cannot meet at {init_method}: use env:// or tcp://")
+    host, port = (url.hostname, url.port) if url.scheme == "tcp" else map(os.getenv, ("MASTER_ADDR", "MASTER_PORT"))
+    if not host or not port:
+        raise ValueError("init_process_group needs tcp://HOST:PORT, or MASTER_ADDR and MASTER_PORT in the environment")
+    return "127.0.0.1" if host == "localhost" else host, str(port)
+
+
+def _join(init_method: str | None, size: int, rank: int) -> None:
+    """Does what msrun would have done: MindSpore's workers meet through a scheduler, which rank 0 starts."""
+    host, port = _meeting_point(init_method)
+    os.environ.update(MS_WORKER_NUM=str(size), MS_SCHED_HOST=host, MS_SCHED_PORT=port)
+    if host.startswith("127."):
+        os.environ.setdefault("MS_WORKER_IP", host)
+    if rank == 0:
+        # It ends by itself when the workers have left.
+        command = [sys.executable, "-c", "import mindspore; mindspore.communication.init()"]
+        subprocess.Popen(command, env={**os.environ, "MS_ROLE": "MS_SCHED"}, stdin=subprocess.DEVNULL)
+    os.environ.update(MS_ROLE="MS_WORKER", MS_NODE_ID=str(rank))
+    communication.init()
 
 
 @rule("torch.distributed.is_available")
@@ -93,14 +100,23 @@ def init_process_group(
     device_id: Any = None,
 ) -> None:
     global _world
-    size = world_size if world_size > 0 else int(os.environ.get("WORLD_SIZE", "0"))
-    if size < 1:
-        raise ValueError("init_process_group needs world_size, or WORLD_SIZE in the environment")
-    if size > 1:
-        raise NotImplementedError(
-            f"a group of {size} processes is not converted: port this part to mindspore.mint.distributed and msrun"
-        )
-    _world = _Group(backend or "gloo")
+    if _world is not None:
+        raise ValueError("the process group has been started already")
+    if "MS_ROLE" in os.environ:
+        communication.init()
+        size, place = communication.get_group_size(), communication.get_rank()
+        if world_size not in (-1, size) or rank not in (-1, place):
+            raise ValueError(f"this process has rank {place} of {size} in MindSpore's cluster")
+    else:
+        size = _setting(world_size, "WORLD_SIZE")
+        place = max(rank, 0) if size == 1 else _setting(rank, "RANK")
+        if not 0 <= place < size:
+            raise ValueError(f"there is no rank {place} among {size} processes")
+        if size > 1:
+            if store is not None:
+                raise NotImplementedError("MindSpore's processes cannot meet at a store: use env:// or tcp://")
+            _join(init_method, size, place)
+    _world = _Group(backend or "gloo", size, place)
 
 
 @rule("torch.distributed.destroy_process_group")
@@ -112,8 +128,9 @@ def destroy_process_group(group: Any = None) -> None:
 
 @rule("torch.distributed.new_group")
 def new_group(ranks: Sequence[int] | None = None, timeout: Any = None, backend: str | None = None) -> Any:
-    _done(False, *(ranks or ()))
-    return _Group(backend or _started().backend)
+    if ranks is not None and sorted(ranks) != list(range(get_world_size())):
+        raise NotImplementedError(f"only a group of all {get_world_size()} processes is converted, not {list(ranks)}")
+    return _Group(backend or _started().backend, get_world_size(), get_rank())
 
 
 @rule("torch.distributed.get_backend")
@@ -131,75 +148,6 @@ def get_rank(group: Any = None) -> int:
     return _started().rank()
 
 
-@rule("torch.distributed.barrier")
-def barrier(group: Any = None, async_op: bool = False, device_ids: Any = None) -> Any:
-    return _done(async_op)
-
-
-@rule("torch.distributed.all_reduce")
-def all_reduce(tensor: Tensor, op: Any = None, group: Any = None, async_op: bool = False) -> Any:
-    return _done(async_op)
-
-
-@rule("torch.distributed.reduce")
-def distributed_reduce(tensor: Tensor, dst: int, op: Any = None, group: Any = None, async_op: bool = False) -> Any:
-    return _done(async_op, dst)
-
-
-@rule("torch.distributed.broadcast")
-def distributed_broadcast(tensor: Tensor, src: int, group: Any = None, async_op: bool = False) -> Any:
-    return _done(async_op, src)
-
-
-@rule("torch.distributed.broadcast_object_list")
-def broadcast_object_list(object_list: list[Any], src: int = 0, group: Any = None, device: Any = None) -> None:
-    _done(False, src)
-
-
-@rule("torch.distributed.all_gather_object")
-def all_gather_object(object_list: list[Any], obj: Any, group: Any = None) -> None:
-    _started()
-    object_list[0] = obj
-
-
-@rule("torch.distributed.all_gather")
-def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Any = None, async_op: bool = False) -> Any:
-    _started()
-    (target,) = tensor_list
-    return all_gather_into_tensor(target, tensor, group, async_op)
-
-
-@rule("torch.distributed.all_gather_into_tensor")
-def all_gather_into_tensor(
-    output_tensor: Tensor, input_tensor: Tensor, group: Any = None, async_op: bool = False
-) -> Any:
-    work = _done(async_op)
-    write(output_tensor, ops.stop_gradient(input_tensor).reshape(output_tensor.shape))
-    return work
-
-
-@rule("torch._utils._flatten_dense_tensors")
-def flatten_dense_tensors(tensors: Sequence[Tensor]) -> Tensor:
-    return ops.cat([tensor.reshape(-1) for tensor in tensors])
-
-
-@rule("torch._utils._unflatten_dense_tensors")
-def unflatten_dense_tensors(flat: Tensor, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
-    pieces, start = [], 0
-    for tensor in tensors:
-        pieces.append(flat[start : start + tensor.size].reshape(tensor.shape))
-        start += tensor.size
-    return tuple(pieces)
-
-
-@rule("torch._utils._take_tensors")
-def take_tensors(tensors: Sequence[Tensor], size_limit: int) -> Iterator[list[Tensor]]:
-    """Groups tensors of one dtype into buckets of about `size_limit` bytes."""
-    buckets: dict[Any, list[Tensor]] = {}
-    for tensor in tensors:
-        bucket = buckets.setdefault(tensor.dtype, [])
-        if bucket and sum(held.nbytes for held in bucket) + tensor.nbytes > size_limit:
-            yield bucket
-            bucket = buckets[tensor.dtype] = []
-        bucket.append(tensor)
-    yield from buckets.values()
+@rule("torch.distributed.get_default_backend_for_device")
+def get_default_backend_for_device(device: Any) -> str:
+    return "gloo" if str(device).startswith("cpu") else "nccl"
