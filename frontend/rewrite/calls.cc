@@ -25,6 +25,7 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
   const NodeId callee = tree_.child(call, 0);
   if (const std::optional<Reference> reference = ReferenceAt(callee))
     return RewriteFunctionCall(call, *reference);
+  if (IsFormatCall(call)) return RewriteFormatCall(call);
   const Name name = tree_[callee].name;
   if (tree_.kind(callee) == Kind::kName && tree_.children(call).size() > 2 &&
       (name == "getattr" || name == "hasattr" || name == "setattr")) {

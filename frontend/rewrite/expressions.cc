@@ -1,9 +1,8 @@
-// Expressions in general, operators, subscripts and f-strings.
+// Expressions in general, operators and subscripts.
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rewrite/constants.h"
 #include "frontend/rewrite/file_rewriter.h"
@@ -109,46 +108,6 @@ FileRewriter::Rewritten FileRewriter::Splice(NodeId node, absl::InlinedVector<Ed
   }
   code.text += source_.text().substr(done, tree_[node].end - done);
   return code;
-}
-
-FileRewriter::Rewritten FileRewriter::RewriteField(NodeId field) {
-  const NodeId value = tree_.child(field, 0);
-  const NodeId format = tree_.child(field, 1);
-  // Before Python 3.12, a field cannot hold the quote that is around it.
-  NodeId string = field;
-  while (tree_.kind(string) == Kind::kField || tree_.kind(string) == Kind::kFormatSpec)
-    string = tree_.parent(string);
-  const char outer = tree_.text(string).back();
-  const char usual = std::exchange(quote_, outer == '"' ? '\'' : '"');
-  Rewritten code = Rewrite(value);
-  // MindSpore's tensors refuse a format, where PyTorch's format their one number.
-  if (format != kNoNode && !tree_[field].Has(python::kConverted) &&
-      kinds_.SeemsTensor(ValueOf(value))) {
-    const bool is_sure = kinds_.IsOnly(ValueOf(value), flow::kTensorKinds);
-    code =
-        Code{is_sure ? CodeOf(value).AsReceiver() + ".item()"
-                     : absl::StrCat(Compat("formattable"), "(", CodeOf(value).AsArgument(), ")")};
-    Record(value, is_sure ? Finding::Outcome::kNative : Finding::Outcome::kCompat,
-           "Tensor.__format__", is_sure ? ".item" : "ms_compat.formattable");
-  }
-  quote_ = usual;
-  if (!code) return Splice(field, {}, value);
-
-  const std::string text =
-      code->At(tree_[value].Has(python::kParenthesized) ? Precedence::kBare : Precedence::kChoice);
-  if (!tree_[field].Has(python::kDebugField))
-    return Splice(field, {{tree_[value].begin, tree_[value].end, text}}, value);
-  // `{x=}` prints its own text, which must stay the original's.
-  const uint32_t label_end =
-      source_.text().find_first_not_of(" \t", source_.text().find('=', tree_[value].end) + 1);
-  const std::string_view label =
-      source_.text().substr(tree_[field].begin + 1, label_end - tree_[field].begin - 1);
-  const bool is_repr = format == kNoNode && !tree_[field].Has(python::kConverted);
-  return Splice(field,
-                {{tree_[field].begin, label_end,
-                  absl::StrCat(absl::StrReplaceAll(label, {{"{", "{{"}, {"}", "}}"}}), "{",
-                               code->At(Precedence::kChoice), is_repr ? "!r" : "")}},
-                value);
 }
 
 bool FileRewriter::NeedsOperatorRule(Op op, Value left, Value right) const {

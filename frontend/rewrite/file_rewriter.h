@@ -93,11 +93,17 @@ class FileRewriter {
   // The node's text, with these edits and with its children rewritten.
   Rewritten Splice(NodeId node, absl::InlinedVector<Edit, 2> edits = {},
                    NodeId skipped = python::kNoNode);
-  Rewritten RewriteField(NodeId field);
   Rewritten RewriteOperator(NodeId node);
   bool NeedsOperatorRule(python::Op op, Value left, Value right) const;
   Rewritten RewriteSubscript(NodeId node);
   bool NeedsExactIndexing(NodeId subscript) const;
+
+  // formats.cc
+  Rewritten RewriteField(NodeId field);
+  bool IsFormatCall(NodeId call) const;
+  Rewritten RewriteFormatCall(NodeId call);
+  // `has_format` says that a format is surely applied to it, so that a tensor must be one number.
+  Rewritten Formattable(NodeId value, bool has_format);
 
   // references.cc
   // The name in PyTorch that a name or a chain of attributes spells, short of a rule's attributes.

@@ -128,7 +128,7 @@ Ref CopyAsParameter(Call& call) {
 }
 
 constexpr Binding kBindings[] = {
-    {kRule, "at writing stored_name public_name formattable", "input", Identity},
+    {kRule, "at writing stored_name public_name formattable formattables", "input", Identity},
     {kRule, "plain", "input", Plain},
     {kRule, "is_grad_enabled", "", IsGradEnabled},
     {kRule, "grad_of", "input", Gradient},

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+from collections.abc import Mapping
 from typing import Any
 
 from mindspore import Tensor, nn
@@ -75,7 +76,14 @@ def operate(name: str, *operands: Any) -> Any:
 
 def formattable(value: Any) -> Any:
     """MindSpore's tensors refuse a format such as `.3f`, which PyTorch applies to their one number."""
-    return value.item() if isinstance(value, Tensor) else value
+    return value.item() if isinstance(value, Tensor) and value.ndim == 0 else value
+
+
+def formattables(values: Any) -> Any:
+    """The same, for what `format(*values)` or `format(**values)` unpacks."""
+    if isinstance(values, Mapping):
+        return {key: formattable(value) for key, value in values.items()}
+    return map(formattable, values)
 
 
 def _attribute(receiver: Any, name: str) -> Any:
