@@ -79,8 +79,13 @@ def test_only_imported_model_classes_and_activations_can_be_named(structure):
     assert "this" not in sys.modules
 
 
-def test_version_1_is_read_and_is_written_for_data():
+def test_version_1_is_read():
     structure = {"dict": [["w", {"parameter": ["w", False]}], ["kind", {"tuple": [{"dtype": "F16"}, 2]}]]}
     value = ms_compat.load(written_as(structure, "1"))
     assert (value["w"].tolist(), value["w"].requires_grad, value["kind"]) == ([1.5], False, (ms.float16, 2))
-    assert b'"ms_compat.version": "1"' in saved(value).getvalue()
+
+
+def test_a_state_dict_keeps_the_versions_of_its_layers():
+    layer = ms_compat.Linear(1, 1)
+    layer._version = 7
+    assert ms_compat.load(saved(ms_compat.state_dict(layer)))._metadata == {"": {"version": 7}}

@@ -13,7 +13,7 @@ from mindspore import Parameter, Tensor, nn, ops
 
 from .saved_models import empty_model, fill_model, function_name, function_named, parts_of
 
-_DATA_ONLY, _WITH_MODELS = "1", "2"  # the versions
+_VERSIONS = ("1", "2")  # each only adds kinds of value
 _VERSION_KEY, _STRUCTURE_KEY = "ms_compat.version", "ms_compat.structure"
 
 # NumPy has no bfloat16, so those are carried as their bits.
@@ -49,7 +49,7 @@ def _bits_of(value: Any) -> tuple[str, np.ndarray]:
 class _Writer:
     def __init__(self) -> None:
         self.arrays: dict[str, tuple[str, np.ndarray]] = {}
-        self.models: dict[int, int] = {}
+        self._models: dict[int, int] = {}
         self._weights: dict[int, Any] = {}
 
     def _array(self, tag: str, value: Any, path: str) -> Any:
@@ -59,9 +59,9 @@ class _Writer:
         return {"parameter": [path, value.requires_grad]} if tag == "parameter" else {tag: path}
 
     def _model(self, model: nn.Cell, path: str) -> Any:
-        if id(model) in self.models:
-            return {"same_model": self.models[id(model)]}
-        self.models[id(model)] = len(self.models)
+        if id(model) in self._models:
+            return {"same_model": self._models[id(model)]}
+        self._models[id(model)] = len(self._models)
         name, parts = parts_of(model, path)
         for key, weight in parts["parameters"].items():
             if isinstance(weight, Parameter) and id(weight) not in self._weights:
@@ -85,6 +85,8 @@ class _Writer:
             return {"float": repr(value)}
         if value is None or isinstance(value, (int, float, str)):
             return value
+        if isinstance(value, OrderedDict) and hasattr(value, "_metadata"):
+            return {"state_dict": [self.describe(dict(value), path), self.describe(value._metadata, path)]}
         for tag, kind in _MAPPINGS.items():
             if isinstance(value, kind):
                 return {tag: [[inner(key, "key"), inner(item, key)] for key, item in value.items()]}
@@ -101,7 +103,7 @@ class _Writer:
             return {"dtype": next(code for code in LAYOUTS if dtype_of_code(code) == value)}
         if isinstance(value, nn.Cell):
             return self._model(value, path)
-        if self.models and (name := function_name(value)):
+        if self._models and (name := function_name(value)):
             return {"function": name}
         raise TypeError(
             f"cannot save the {type(value).__name__} at '{path}': a checkpoint holds data and no code. "
@@ -141,6 +143,10 @@ class _Reader:
             return array if tag == "array" else array[()]
         if tag == "namespace":
             return Namespace(**self.rebuild(body))
+        if tag == "state_dict":
+            state: Any = OrderedDict(self.rebuild(body[0]))
+            state._metadata = self.rebuild(body[1])
+            return state
         if tag == "model":
             return self._model(*body)
         if tag == "same_model":
@@ -160,8 +166,7 @@ _LEAVES: dict[str, Any] = {
 def write_checkpoint(value: Any, file: IO[bytes], metadata: dict[str, str]) -> None:
     writer = _Writer()
     structure = json.dumps(writer.describe(value, ""))
-    version = _WITH_MODELS if writer.models else _DATA_ONLY
-    header: dict[str, Any] = {"__metadata__": {**metadata, _VERSION_KEY: version, _STRUCTURE_KEY: structure}}
+    header: dict[str, Any] = {"__metadata__": {**metadata, _VERSION_KEY: _VERSIONS[-1], _STRUCTURE_KEY: structure}}
     # Wide elements go first, which keeps every tensor aligned.
     order, end = sorted(writer.arrays.items(), key=lambda item: -item[1][1].itemsize), 0
     for name, (code, array) in order:
@@ -187,6 +192,6 @@ def read_checkpoint(file: IO[bytes]) -> Any:
     reader = _Reader(arrays)
     if _VERSION_KEY not in metadata:
         return {name: reader.rebuild({"tensor": name}) for name in arrays}
-    if metadata[_VERSION_KEY] not in (_DATA_ONLY, _WITH_MODELS):
-        raise ValueError(f"it has format version {metadata[_VERSION_KEY]}; this ms_compat reads up to {_WITH_MODELS}")
+    if metadata[_VERSION_KEY] not in _VERSIONS:
+        raise ValueError(f"it has format version {metadata[_VERSION_KEY]}; this ms_compat reads up to {_VERSIONS[-1]}")
     return reader.rebuild(json.loads(metadata[_STRUCTURE_KEY]))
