@@ -55,26 +55,39 @@ def run(command: list[object], accepted: tuple[int, ...] = (0,), folder: Path | 
         raise SystemExit(f"{command[0]} exited with {result.returncode}:\n{(result.stdout + result.stderr)[-3000:]}")
 
 
-def compare(flags: argparse.Namespace, work: Path) -> bool:
-    shutil.copytree(flags.project, work / "pytorch" / "project")
-    run([flags.convert, f"--in_file={flags.project}", f"--output={work / 'mindspore' / 'project'}"], (0, 1))
-    (work / "initial").mkdir()
-    for side, python in ("pytorch", flags.torch_python), ("mindspore", flags.mindspore_python):
-        trace = work / side / "trace"
-        trace.mkdir()
-        for folder in flags.beside:
-            shutil.copytree(folder, work / side / folder.name)
-        run([python, HERE / f"on_{side}.py", trace, work / "initial", *flags.script], folder=work / side / "project")
-    original, port = work / "pytorch" / "trace", work / "mindspore" / "trace"
-    passes, ported = (len(list(trace.iterdir())) - 1 for trace in (original, port))
-    print(f"backward passes: {passes} on PyTorch, {ported} on MindSpore")
-    if passes != ported or passes < flags.min_passes or not any((work / "initial").iterdir()):
-        print(f"Both must run a model, and make the same number of passes: at least {flags.min_passes}.")
-        return False
-    gaps = largest_gaps(original, port, flags.tolerance)
+def traced(flags: argparse.Namespace, project: Path, framework: str) -> Path:
+    trace, initial = project.parent / "trace", project.parent.parent / "initial"
+    trace.mkdir()
+    initial.mkdir(exist_ok=True)
+    for folder in flags.beside:
+        shutil.copytree(folder, project.parent / folder.name)
+    python = flags.torch_python if framework == "pytorch" else flags.mindspore_python
+    run([python, HERE / f"on_{framework}.py", trace, initial, *flags.script], folder=project)
+    return trace
+
+
+def agree(original: Path, other: Path, tolerance: float) -> bool:
+    gaps = largest_gaps(original, other, tolerance)
     for kind, gap in gaps.items():
-        print(f"{kind}: the largest difference is {gap.size:.2g} ({gap.where})")
-    return all(gap.size <= flags.tolerance for gap in gaps.values())
+        print(f"  {kind}: the largest difference is {gap.size:.2g} ({gap.where})")
+    return all(gap.size <= tolerance for gap in gaps.values())
+
+
+def compare(flags: argparse.Namespace, work: Path) -> bool:
+    original = traced(flags, shutil.copytree(flags.project, work / "original" / "project"), "pytorch")
+    run([flags.convert, f"--in_file={flags.project}", f"--output={work / 'port' / 'project'}"], (0, 1))
+    port = traced(flags, work / "port" / "project", "mindspore")
+    passes, ported = (len(list(trace.iterdir())) - 1 for trace in (original, port))
+    print(f"Backward passes: {passes} on PyTorch, {ported} on MindSpore")
+    if passes != ported or passes < flags.min_passes:
+        print(f"Both must make the same number of passes: at least {flags.min_passes}.")
+        return False
+    is_close = agree(original, port, flags.tolerance)
+    if flags.control:
+        print("PyTorch against itself, from weights that are one rounding step apart")
+        control = traced(flags, shutil.copytree(flags.project, work / "control" / "project"), "pytorch")
+        agree(original, control, flags.tolerance)
+    return is_close
 
 
 def main() -> None:
@@ -82,6 +95,7 @@ def main() -> None:
     for name in "convert", "torch_python", "mindspore_python", "project":
         parser.add_argument(f"--{name}", type=os.path.abspath, required=True)
     parser.add_argument("--beside", type=Path, action="append", default=[], help="a folder that it reads as ../NAME")
+    parser.add_argument("--control", action="store_true", help="also show how far rounding alone carries the training")
     parser.add_argument("--min_passes", type=int, default=20)
     parser.add_argument("--tolerance", type=float, default=1e-3)
     parser.add_argument("script", nargs="+", help="after --, the script within the project, and its arguments")

@@ -45,7 +45,7 @@ def main() -> None:
         trace.step(loss.asnumpy())
         real_backward(loss, *args, **kwargs)
 
-    nn.Cell.__call__, ms_compat.backward = call, backward
+    nn.Cell.__call__, ms_compat.backward = call, backward  # type: ignore[assignment]
     for name in "randn", "randn_like":
         share(name, lambda shape, *_: draws.normal(shape))
     for name in "rand", "rand_like":
@@ -53,7 +53,8 @@ def main() -> None:
     share("randint", lambda shape, low, high, *_: draws.integers(low, high, shape))
     ops.dropout = dropout
     nn.Dropout.construct = lambda self, input: dropout(input, self.p, self.training)
-    ms_compat.RandomSampler.__iter__ = lambda self: iter(draws.permutation(len(self)).tolist())
+    sampler: Any = ms_compat.RandomSampler
+    sampler.__iter__ = lambda self: iter(draws.permutation(len(self)).tolist())
     trace.run_script()
 
 

@@ -35,11 +35,27 @@ def share(name: str, draw: Any) -> None:
     setattr(torch, name, shared)
 
 
+def nudge(model: torch.nn.Module) -> None:
+    """A second run starts one rounding step away, which shows how far rounding alone can carry this training."""
+    source = torch.Generator().manual_seed(0)
+    for weight in model.parameters():
+        weight.data.copy_(weight.data.nextafter(torch.randn(weight.shape, generator=source) * torch.inf))
+
+
+def integers(shape: Any, *args: Any) -> np.ndarray:
+    low, high = [0, *[bound for bound in args if isinstance(bound, int)]][-2:]
+    return draws.integers(low, high, shape)
+
+
 def main() -> None:
     trace = Trace(state_of, torch.nn.Module.modules)
 
     def before_layer(layer: torch.nn.Module, _: Any) -> None:
-        if file := trace.meet(layer):
+        if not (file := trace.meet(layer)):
+            return
+        if file.exists():
+            nudge(layer)
+        else:
             np.savez(file, **state_of(layer))
 
     real_backward = torch.Tensor.backward
@@ -54,7 +70,7 @@ def main() -> None:
         share(name, lambda shape, *_: draws.normal(shape))
     for name in "rand", "rand_like":
         share(name, lambda shape, *_: draws.uniform(shape))
-    share("randint", lambda shape, *args: draws.integers(*[0, *[n for n in args if isinstance(n, int)]][-2:], shape))
+    share("randint", integers)
     torch.utils.data.RandomSampler.__iter__ = lambda self: iter(draws.permutation(len(self)).tolist())
     with SharedDropout():
         trace.run_script()

@@ -35,10 +35,14 @@ class Trace:
 
     def _write(self, name: str, values: State) -> None:
         for number, model in enumerate(self._models, 1):
-            values |= {f"{type(model).__name__}#{number}.{key}": array for key, array in self._state_of(model).items()}
+            values |= {f"model{number}.{key}": array for key, array in self._state_of(model).items()}
         np.savez(self._folder / name, **values)
 
     def step(self, loss: np.ndarray) -> None:
+        if not self._models:
+            raise SystemExit(
+                "No model was called before the first backward pass, so the initial weights are not shared."
+            )
         self._steps += 1
         self._write(f"{self._steps:06}", {"loss": loss})
 
