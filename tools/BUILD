@@ -29,12 +29,56 @@ cc_binary(
 
 python_test(
     name = "convert_test",
-    srcs = ["convert_test.py"],
+    srcs = glob(["convert_tests/*_test.py"]),
+    data = [
+        "convert_tests/conftest.py",
+        "convert_tests/support.py",
+    ],
     interpreter = "mindspore",
     paths = {
         "CONVERT": ":convert",
         "EXAMPLE": "//examples:classifier/model.py",
     },
+)
+
+cc_library(
+    name = "port_flags",
+    srcs = ["port_flags.cc"],
+    hdrs = ["port_flags.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/verify:request",
+    ],
+)
+
+cc_binary(
+    name = "compare",
+    srcs = ["compare.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command",
+        ":port_flags",
+        "//core:status_macros",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/verify:compare",
+        "//tools/verify:report",
+    ],
+)
+
+cc_binary(
+    name = "convert_weights",
+    srcs = ["convert_weights.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":command",
+        ":port_flags",
+        "//core:status_macros",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/verify:ckpt",
+    ],
 )
 
 cc_binary(

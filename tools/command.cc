@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/files.h"
@@ -75,6 +76,10 @@ absl::Status SetFlags(const Command& command, std::span<char*> arguments) {
       }
       value = arguments[i];
     }
+    if (!flag->is_default && absl::StrContains(absl::StrCat(",", command.list_flags, ","),
+                                               absl::StrCat(",", flag->name, ","))) {
+      value = absl::StrCat(flag->current_value, ",", value);
+    }
     if (gflags::SetCommandLineOption(flag->name.c_str(), value.c_str()).empty()) {
       return refuse("'", value, "' is not a valid value for --", name);
     }
@@ -116,6 +121,7 @@ int Main(const Command& command, int argc, char** argv) {
     const std::string& text = outcome->text;
     if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() &&
         std::fflush(stdout) == 0) {
+      std::fputs(outcome->remarks.c_str(), stderr);
       return outcome->clean ? 0 : 1;
     }
     outcome = FileError("write", "to standard output");

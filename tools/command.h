@@ -12,6 +12,7 @@ namespace sporeport::tools {
 struct Outcome {
   std::string text;  // For standard output.
   bool clean = true;
+  std::string remarks = {};  // For standard error, where standard output is for another program.
 };
 
 struct Command {
@@ -23,6 +24,8 @@ struct Command {
   // accepted.
   std::string_view flags_file;
   std::string_view shared_flags_file = {};  // The same, for flags that several tools take.
+  // Flags that take a list with commas, and add to it when they are repeated. Also with commas.
+  std::string_view list_flags = {};
   absl::StatusOr<Outcome> (*run)();
 };
 

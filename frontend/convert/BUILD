@@ -2,6 +2,7 @@ cc_library(
     name = "compat",
     srcs = ["compat.cc"],
     hdrs = ["compat.h"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":input_tree",
         "//core:files",
@@ -17,17 +18,16 @@ cc_library(
     visibility = ["//tools:__pkg__"],
     deps = [
         ":compat",
-        ":encoding",
+        ":diff",
         ":input_tree",
         ":mirror",
         ":output_tree",
+        ":packages",
+        ":progress",
         ":result",
+        ":sources",
         "//core:files",
-        "//core:parallel",
-        "//core:source",
         "//core:status_macros",
-        "//frontend/python:project",
-        "//frontend/rewrite",
         "//third_party:absl",
     ],
 )
@@ -59,6 +59,7 @@ cc_library(
     srcs = ["input_tree.cc"],
     hdrs = ["input_tree.h"],
     deps = [
+        ":glob",
         ":manifest",
         ":result",
         "//core:files",
@@ -98,6 +99,7 @@ cc_library(
         ":compat",
         ":input_tree",
         ":output_tree",
+        ":progress",
         ":report",
         ":result",
         "//core:files",
@@ -169,8 +171,141 @@ cc_library(
     hdrs = ["summary.h"],
     visibility = ["//tools:__pkg__"],
     deps = [
+        ":report",
         ":result",
+        "//core:files",
         "//frontend/rewrite:conversion",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "dependencies",
+    srcs = ["dependencies.cc"],
+    hdrs = ["dependencies.h"],
+    deps = [
+        ":result",
+        "//core:name",
+        "//core:source",
+        "//frontend/python:project",
+        "//frontend/python:torch_libraries",
+        "//frontend/rules:catalog",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "diff",
+    srcs = ["diff.cc"],
+    hdrs = ["diff.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "glob",
+    srcs = ["glob.cc"],
+    hdrs = ["glob.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "json_spans",
+    srcs = ["json_spans.cc"],
+    hdrs = ["json_spans.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:json",
+    ],
+)
+
+cc_library(
+    name = "magics",
+    srcs = ["magics.cc"],
+    hdrs = ["magics.h"],
+    deps = [
+        "//core:source",
+        "//frontend/python:parser",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "notebook",
+    srcs = ["notebook.cc"],
+    hdrs = ["notebook.h"],
+    deps = [
+        ":json_spans",
+        ":magics",
+        ":result",
+        "//core:source",
+        "//core:status_macros",
+        "//frontend/python:cells",
+        "//frontend/python:parser",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "packages",
+    srcs = ["packages.cc"],
+    hdrs = ["packages.h"],
+    deps = [
+        ":input_tree",
+        ":site_packages",
+        "//core:files",
+        "//core:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "progress",
+    srcs = ["progress.cc"],
+    hdrs = ["progress.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "requirements",
+    srcs = ["requirements.cc"],
+    hdrs = ["requirements.h"],
+    deps = [
+        ":result",
+        "//core:files",
+        "//core:source",
+        "//frontend/rewrite:conversion",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "site_packages",
+    srcs = ["site_packages.cc"],
+    hdrs = ["site_packages.h"],
+    deps = [
+        "//core:files",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "sources",
+    srcs = ["sources.cc"],
+    hdrs = ["sources.h"],
+    deps = [
+        ":compat",
+        ":dependencies",
+        ":encoding",
+        ":input_tree",
+        ":notebook",
+        ":progress",
+        ":requirements",
+        ":result",
+        "//core:files",
+        "//core:parallel",
+        "//core:source",
+        "//core:status_macros",
+        "//frontend/python:project",
+        "//frontend/rewrite",
     ],
 )

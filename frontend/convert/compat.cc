@@ -19,22 +19,26 @@ constexpr std::string_view kPackage = "ms_compat";
 constexpr std::string_view kShim = "ms_compat.py";
 constexpr size_t kMaxShimBytes = 1 << 16;
 
-constexpr std::string_view kShimDocstring =
-    R"("""Written by Sporeport, so that scripts in this folder find the ms_compat package."""
-)";
+std::string ShimDocstring(std::string_view name) {
+  return absl::StrCat(R"("""Written by Sporeport, so that scripts in this folder find the )", name,
+                      R"( package."""
+)");
+}
 
-std::string ShimText(std::string_view folder) {
+// `name` is an identifier, and `file` is where its module starts, from the top of the output.
+std::string ShimText(std::string_view folder, std::string_view name, std::string_view file) {
   std::string up;
   for (; !folder.empty(); folder = FolderOf(folder)) up += "../";
   // Under any other name, it would load a second copy of the package over the first.
-  return absl::StrCat(kShimDocstring, R"(
+  return absl::StrCat(ShimDocstring(name), R"(
 import importlib.util
 import os
 import sys
 
-if __name__ == "ms_compat":
+if __name__ == ")",
+                      name, R"(":
     _path = os.path.join(os.path.dirname(os.path.realpath(__file__)), ")",
-                      up, R"(ms_compat/__init__.py")
+                      up, file, R"(")
     _spec = importlib.util.spec_from_file_location(__name__, os.path.normpath(_path))
     sys.modules[__name__] = importlib.util.module_from_spec(_spec)
     _spec.loader.exec_module(sys.modules[__name__])
@@ -42,7 +46,7 @@ if __name__ == "ms_compat":
 }
 
 bool IsShim(const std::string& absolute) {
-  return ReadFile(absolute, kMaxShimBytes).value_or("").starts_with(kShimDocstring);
+  return ReadFile(absolute, kMaxShimBytes).value_or("").starts_with(ShimDocstring(kPackage));
 }
 
 bool HoldsOurPackage(const InputTree& input, std::string_view folder) {
@@ -52,6 +56,34 @@ bool HoldsOurPackage(const InputTree& input, std::string_view folder) {
         ReadFile(input.Absolute(JoinPath(folder, file.path)), file.text.size());
     return text.ok() && *text == file.text;
   });
+}
+
+// The sub-folders that may come first on Python's path.
+std::set<std::string_view> ScriptFolders(const InputTree& input,
+                                         const std::vector<std::string_view>& scripts) {
+  std::set<std::string_view> folders;
+  for (const std::string_view script : scripts) folders.insert(FolderOf(script));
+  for (const Entry& entry : input.entries) {
+    if (entry.kind() != FileKind::kPython || entry.is_included() || IsCompatPath(entry.path)) {
+      continue;
+    }
+    // A package is imported from the folder around it, such as src/.
+    std::string_view folder = FolderOf(entry.path);
+    if (BaseNameOf(entry.path) == "__init__.py") folder = FolderOf(folder);
+    if (input.Find(JoinPath(folder, "__init__.py")) == nullptr) folders.insert(folder);
+  }
+  folders.erase("");
+  return folders;
+}
+
+void AddShims(const InputTree& input, const std::vector<std::string_view>& scripts,
+              std::string_view name, std::string_view file, std::vector<CompatFile>& files) {
+  for (const std::string_view folder : ScriptFolders(input, scripts)) {
+    const std::string module = JoinPath(folder, name);
+    if (input.Find(module + ".py") == nullptr && input.Find(module + "/__init__.py") == nullptr) {
+      files.push_back({module + ".py", ShimText(folder, name, file)});
+    }
+  }
 }
 
 }  // namespace
@@ -90,22 +122,17 @@ std::vector<CompatFile> CompatFiles(const InputTree& input,
       }
     }
   }
+  AddShims(input, scripts, kPackage, "ms_compat/__init__.py", files);
+  return files;
+}
 
-  std::set<std::string_view> folders;
-  for (const std::string_view script : scripts) folders.insert(FolderOf(script));
-  for (const Entry& entry : input.entries) {
-    if (!entry.is_python() || IsCompatPath(entry.path)) continue;
-    // A package is imported from the folder around it, such as src/.
-    std::string_view folder = FolderOf(entry.path);
-    if (BaseNameOf(entry.path) == "__init__.py") folder = FolderOf(folder);
-    if (input.Find(JoinPath(folder, "__init__.py")) == nullptr) folders.insert(folder);
-  }
-  for (const std::string_view folder : folders) {
-    const std::string shim = JoinPath(folder, kShim);
-    if (!folder.empty() && input.Find(shim) == nullptr &&
-        input.Find(JoinPath(folder, kPackage)) == nullptr) {
-      files.push_back({shim, ShimText(folder)});
-    }
+std::vector<CompatFile> PackageShims(const InputTree& input,
+                                     const std::vector<std::string_view>& scripts) {
+  std::vector<CompatFile> files;
+  for (const Package& package : input.packages) {
+    const bool is_module = package.path != package.name;
+    AddShims(input, scripts, package.name,
+             is_module ? package.path : JoinPath(package.path, "__init__.py"), files);
   }
   return files;
 }

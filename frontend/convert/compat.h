@@ -32,6 +32,10 @@ struct CompatFile {
 std::vector<CompatFile> CompatFiles(const InputTree& input,
                                     const std::vector<std::string_view>& scripts);
 
+// The same shims for the included packages.
+std::vector<CompatFile> PackageShims(const InputTree& input,
+                                     const std::vector<std::string_view>& scripts);
+
 }  // namespace sporeport::convert
 
 #endif  // SPOREPORT_FRONTEND_CONVERT_COMPAT_H_

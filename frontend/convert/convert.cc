@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
-#include <set>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -15,19 +17,22 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "core/files.h"
-#include "core/parallel.h"
-#include "core/source.h"
 #include "core/status_macros.h"
 #include "frontend/convert/compat.h"
-#include "frontend/convert/encoding.h"
+#include "frontend/convert/diff.h"
 #include "frontend/convert/input_tree.h"
 #include "frontend/convert/mirror.h"
 #include "frontend/convert/output_tree.h"
-#include "frontend/python/project.h"
-#include "frontend/rewrite/rewrite.h"
+#include "frontend/convert/packages.h"
+#include "frontend/convert/progress.h"
+#include "frontend/convert/sources.h"
 
 namespace sporeport::convert {
 namespace {
+
+// A run on this many files, or bytes, is a long one.
+constexpr size_t kManyFiles = 200;
+constexpr uint64_t kManyBytes = uint64_t{1} << 30;
 
 // Absolute paths, free of links.
 struct Places {
@@ -50,6 +55,7 @@ absl::StatusOr<Places> ResolvePlaces(const Options& options) {
   ASSIGN_OR_RETURN(places.output, Resolve(options.output));
   ASSIGN_OR_RETURN(places.report,
                    Resolve(options.report.empty() ? options.output : options.report));
+  if (options.diff) return places;
   if (IsWithin(places.input, places.output)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the output folder ", places.output, places.input == places.output ? " is" : " holds",
@@ -62,71 +68,37 @@ absl::StatusOr<Places> ResolvePlaces(const Options& options) {
   return places;
 }
 
-// A Python file on its way through the rewriter.
-struct Script {
-  FileResult* result = nullptr;
-  std::string encoding;
-  bool may_be_run = false;
-  std::unique_ptr<python::File> parsed;
-};
-
-absl::Status Load(const InputTree& input, Script& script) {
-  const std::string& path = script.result->path;
-  ASSIGN_OR_RETURN(std::string bytes, ReadFile(input.Absolute(path), kMaxPythonBytes));
-  script.may_be_run = MayBeScript(path, bytes);
-  script.encoding = DeclaredEncoding(bytes);
-  ASSIGN_OR_RETURN(std::string text, Decode(std::move(bytes), script.encoding));
-  ASSIGN_OR_RETURN(script.parsed, python::File::Parse(Source(path, std::move(text))));
-  return absl::OkStatus();
-}
-
-absl::Status Store(absl::StatusOr<rewrite::Conversion> conversion, Script& script) {
-  RETURN_IF_ERROR(conversion.status());
-  if (conversion->text) {
-    ASSIGN_OR_RETURN(conversion->text, Encode(*std::move(conversion->text), script.encoding));
+absl::StatusOr<InputTree> ListAll(const Options& options, const Places& places) {
+  const std::vector<std::string> outputs = {places.output, places.report};
+  ASSIGN_OR_RETURN(InputTree input, ListInput(options.input, outputs, options.excluded));
+  for (const std::string& package : options.packages) {
+    RETURN_IF_ERROR(IncludePackage(package, outputs, input));
   }
-  script.result->conversion = *std::move(conversion);
-  return absl::OkStatus();
+  return input;
 }
 
-// Fills `result.files`, and gives a script for each.
-std::vector<Script> LoadAll(const InputTree& input, int threads, Result& result) {
+// What is large at the top of the input, and only copied.
+std::vector<Remark> LargeData(const InputTree& input) {
+  std::map<std::string_view, uint64_t> sizes;
   for (const Entry& entry : input.entries) {
-    if (entry.is_python() && !IsCompatPath(entry.path)) result.files.push_back({entry.path});
+    if (entry.is_code() || entry.is_included()) continue;
+    sizes[std::string_view(entry.path).substr(0, entry.path.find('/'))] += entry.size;
   }
-  std::vector<Script> scripts(result.files.size());
-  ParallelFor(scripts.size(), threads, [&](size_t i) {
-    scripts[i].result = &result.files[i];
-    result.files[i].error = Load(input, scripts[i]).message();
-  });
-  return scripts;
+  std::vector<Remark> notes;
+  for (const auto& [name, size] : sizes) {
+    if (size < kManyBytes) continue;
+    notes.push_back({std::string(name), absl::StrCat("holds ", size >> 30,
+                                                     " GiB that is only "
+                                                     "copied. --exclude=/",
+                                                     name, " leaves it out")});
+  }
+  return notes;
 }
 
-analysis::CacheStats RewriteAll(const InputTree& input, const Options& options,
-                                std::vector<Script>& scripts) {
-  std::vector<std::unique_ptr<python::File>> files;
-  std::vector<Script*> by_id;
-  for (Script& script : scripts) {
-    if (script.parsed == nullptr) continue;
-    files.push_back(std::move(script.parsed));
-    by_id.push_back(&script);
-  }
-  return rewrite::ConvertProject(
-      std::string(BaseNameOf(input.root)), std::move(files),
-      {.use_cache = options.use_cache, .threads = options.threads},
-      [&](python::FileId id, const Source&, absl::StatusOr<rewrite::Conversion> conversion) {
-        by_id[id]->result->error = Store(std::move(conversion), *by_id[id]).message();
-      });
-}
-
+// The files that the output has and the input has not, apart from reports.
 absl::StatusOr<std::vector<CompatFile>> PlanCompat(const InputTree& input,
-                                                   const std::vector<Script>& scripts,
+                                                   const std::vector<std::string_view>& runnable,
                                                    Result& result) {
-  std::vector<std::string_view> runnable;
-  for (const Script& script : scripts) {
-    result.needs_compat |= script.result->conversion.needs_compat;
-    if (script.may_be_run) runnable.push_back(script.result->path);
-  }
   for (const std::string& path : ForeignCompat(input)) {
     if (result.needs_compat) {
       return absl::FailedPreconditionError(absl::StrCat(
@@ -136,7 +108,38 @@ absl::StatusOr<std::vector<CompatFile>> PlanCompat(const InputTree& input,
     }
     result.notes.push_back({path, "has the reserved name ms_compat, and was copied unconverted"});
   }
-  return result.needs_compat ? CompatFiles(input, runnable) : std::vector<CompatFile>();
+  std::vector<CompatFile> files = PackageShims(input, runnable);
+  if (!result.needs_compat) return files;
+  for (CompatFile& file : CompatFiles(input, runnable)) files.push_back(std::move(file));
+  return files;
+}
+
+absl::Status Diff(const InputTree& input, const std::vector<CompatFile>& compat, Result& result) {
+  for (const FileResult& file : result.files) {
+    if (!file.changed()) continue;
+    if (input.Find(file.path)->is_linked) {
+      result.problems.push_back({file.path, "is a link, which a patch cannot change"});
+      continue;
+    }
+    ASSIGN_OR_RETURN(const std::string before,
+                     ReadFile(input.Absolute(file.path), kMaxNotebookBytes));
+    result.diff += UnifiedDiff(file.path, before, *file.conversion.text);
+  }
+  for (const CompatFile& file : compat) {
+    result.diff += UnifiedDiff(file.path, std::nullopt, file.text);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Write(const InputTree& input, const std::vector<CompatFile>& compat,
+                   const Places& places, int threads, Progress& progress, Result& result) {
+  result.output = places.output;
+  ASSIGN_OR_RETURN(const auto output, OutputTree::Open(places.output, places.input));
+  std::unique_ptr<OutputTree> reports;
+  if (places.report != places.output) {
+    ASSIGN_OR_RETURN(reports, OutputTree::Open(places.report, places.input));
+  }
+  return Mirror(input, compat, *output, reports ? *reports : *output, threads, progress, result);
 }
 
 }  // namespace
@@ -150,24 +153,25 @@ absl::StatusOr<Result> Convert(const Options& options) {
   };
 
   ASSIGN_OR_RETURN(const Places places, ResolvePlaces(options));
-  ASSIGN_OR_RETURN(const InputTree input, ListInput(options.input, {places.output, places.report}));
-  result.output = places.output;
+  ASSIGN_OR_RETURN(const InputTree input, ListAll(options, places));
+  if (!options.diff) result.notes = LargeData(input);
+  const bool is_long = input.entries.size() >= kManyFiles || !result.notes.empty();
+  Progress progress(is_long ? options.terminal : nullptr);
+  result.packages = input.packages;
   result.problems = input.problems;
-  result.notes = input.notes;
-  std::vector<Script> scripts = LoadAll(input, options.threads, result);
+  result.notes.insert(result.notes.end(), input.notes.begin(), input.notes.end());
+  Sources sources(input, {.use_cache = options.use_cache, .threads = options.threads}, progress,
+                  result);
+  sources.Load();
   end_phase("parse");
 
-  result.cache = RewriteAll(input, options, scripts);
-  ASSIGN_OR_RETURN(const std::vector<CompatFile> compat, PlanCompat(input, scripts, result));
+  sources.Convert();
+  ASSIGN_OR_RETURN(const std::vector<CompatFile> compat,
+                   PlanCompat(input, sources.Runnable(), result));
   end_phase("rewrite");
 
-  ASSIGN_OR_RETURN(const auto output, OutputTree::Open(places.output, places.input));
-  std::unique_ptr<OutputTree> reports;
-  if (places.report != places.output) {
-    ASSIGN_OR_RETURN(reports, OutputTree::Open(places.report, places.input));
-  }
-  RETURN_IF_ERROR(
-      Mirror(input, compat, *output, reports ? *reports : *output, options.threads, result));
+  RETURN_IF_ERROR(options.diff ? Diff(input, compat, result)
+                               : Write(input, compat, places, options.threads, progress, result));
   end_phase("write");
 
   std::ranges::sort(result.problems);

@@ -1,21 +1,23 @@
 #ifndef SPOREPORT_FRONTEND_CONVERT_CONVERT_H_
 #define SPOREPORT_FRONTEND_CONVERT_CONVERT_H_
 
-#include <cstddef>
+#include <cstdio>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "frontend/convert/result.h"
 
 namespace sporeport::convert {
 
-// A larger Python file is copied and reported.
-inline constexpr size_t kMaxPythonBytes = size_t{16} << 20;
-
 struct Options {
-  std::string input;   // A Python file or a folder.
-  std::string output;  // A folder.
-  std::string report;  // A folder; if empty, reports go beside the converted files.
+  std::string input;                  // A file or a folder.
+  std::string output;                 // A folder.
+  std::string report;                 // A folder; if empty, reports go beside the converted files.
+  std::vector<std::string> excluded;  // Globs.
+  std::vector<std::string> packages;  // To include, by name or path.
+  bool diff = false;                  // Gives `Result::diff` and writes nothing.
+  std::FILE* terminal = nullptr;      // Where a long run shows its progress.
   bool use_cache = true;
   int threads = 1;
 };

@@ -1,6 +1,8 @@
 #include "frontend/convert/json.h"
 
+#include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "frontend/convert/summary.h"
@@ -34,17 +36,31 @@ Json FindingJson(const rewrite::Finding& finding) {
 }
 
 Json FileJson(const FileResult& file) {
+  Json findings = ArrayOf(file.conversion.findings, FindingJson);
+  for (size_t i = 0; i < file.cells.size(); ++i) findings[i]["cell"] = file.cells[i];
   return {{"path", file.path},
+          {"kind", file.kind == FileKind::kPython
+                       ? "python"
+                       : (file.kind == FileKind::kNotebook ? "notebook" : "requirements")},
           {"status", file.failed() ? "failed" : (file.changed() ? "converted" : "unchanged")},
           {"error", TextOrNull(file.error)},
           {"report", TextOrNull(file.report)},
           {"inserted_imports", file.conversion.inserted_imports},
-          {"findings", ArrayOf(file.conversion.findings, FindingJson)}};
+          {"findings", std::move(findings)}};
 }
 
 Json TodoJson(const Todo& todo) {
   return {
       {"api", todo.first->api}, {"count", todo.count}, {"advice", TextOrNull(todo.first->advice)}};
+}
+
+Json PackageJson(const Package& package) {
+  return {
+      {"name", package.name}, {"version", TextOrNull(package.version)}, {"source", package.source}};
+}
+
+Json DependencyJson(const Dependency& library) {
+  return {{"name", library.name}, {"advice", library.advice}, {"files", library.files}};
 }
 
 Json RemarkJson(const Remark& remark) {
@@ -64,6 +80,8 @@ std::string FormatJson(const Result& result, bool with_stats) {
                  {"ms_compat", summary.compat_uses},
                  {"unconverted", summary.unconverted_uses}}},
                {"todo", ArrayOf(summary.todo, TodoJson)},
+               {"packages", ArrayOf(result.packages, PackageJson)},
+               {"dependencies", ArrayOf(result.dependencies, DependencyJson)},
                {"kept", result.kept},
                {"problems", ArrayOf(result.problems, RemarkJson)},
                {"notes", ArrayOf(result.notes, RemarkJson)},

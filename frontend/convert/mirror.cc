@@ -58,16 +58,18 @@ class Plan {
       result_.problems.push_back(Unreadable(entry.path, {errno, std::generic_category()}));
       return absl::OkStatus();
     }
-    result_.other_files += !entry.is_python();
+    result_.other_files += !entry.is_code();
     return absl::OkStatus();
   }
 
-  absl::Status Run(int threads) {
+  absl::Status Run(int threads, Progress& progress) {
+    progress.Start("Writing", writes_.size());
     std::mutex mutex;
     absl::Status first_error;
     ParallelFor(writes_.size(), threads, [&](size_t index) {
       if (const std::lock_guard lock(mutex); !first_error.ok()) return;
       const absl::Status status = writes_[index]();
+      progress.Step();
       const std::lock_guard lock(mutex);
       first_error.Update(status);
     });
@@ -107,17 +109,19 @@ class Plan {
 }  // namespace
 
 absl::Status Mirror(const InputTree& input, const std::vector<CompatFile>& compat,
-                    OutputTree& output, OutputTree& reports, int threads, Result& result) {
+                    OutputTree& output, OutputTree& reports, int threads, Progress& progress,
+                    Result& result) {
   Plan plan(input, output, reports, result);
   for (FileResult& file : result.files) plan.AddConverted(file);
   for (const CompatFile& file : compat) plan.AddCompat(file);
   for (const Entry& entry : input.entries) RETURN_IF_ERROR(plan.AddOriginal(entry));
-  RETURN_IF_ERROR(plan.Run(threads));
+  RETURN_IF_ERROR(plan.Run(threads, progress));
 
   // Single files may be converted into one folder, one by one. Input that could not be read may
   // still be there, so its earlier output stays.
   const auto obsolete = [&](std::string_view path) {
-    return input.single_file ? path == ReportPath(input.entries[0].path) : result.problems.empty();
+    return input.single_file.empty() ? result.problems.empty()
+                                     : path == ReportPath(input.single_file);
   };
   for (OutputTree* tree : {&output, &reports}) {
     RETURN_IF_ERROR(tree->Finish(obsolete));

@@ -7,6 +7,7 @@
 #include "frontend/convert/compat.h"
 #include "frontend/convert/input_tree.h"
 #include "frontend/convert/output_tree.h"
+#include "frontend/convert/progress.h"
 #include "frontend/convert/result.h"
 
 namespace sporeport::convert {
@@ -15,7 +16,8 @@ namespace sporeport::convert {
 // the reports to `reports`, which may be the same tree. Finishes both, and adds to `result` what it
 // did and could not do. Stops at the first write that fails.
 absl::Status Mirror(const InputTree& input, const std::vector<CompatFile>& compat,
-                    OutputTree& output, OutputTree& reports, int threads, Result& result);
+                    OutputTree& output, OutputTree& reports, int threads, Progress& progress,
+                    Result& result);
 
 }  // namespace sporeport::convert
 

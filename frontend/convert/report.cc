@@ -19,6 +19,10 @@ std::string ReportPath(std::string_view python_path) {
   return JoinPath(FolderOf(python_path), absl::StrCat("report_of_", stem, ".txt"));
 }
 
+uint32_t CellOf(const FileResult& file, const rewrite::Finding& finding) {
+  return file.cells.empty() ? 0 : file.cells[&finding - file.conversion.findings.data()];
+}
+
 std::string FormatReport(const FileResult& file) {
   if (file.failed()) {
     return absl::StrCat(kReportStart, "[ScriptNotSupport] ", file.error, "\n[Convert failed]\n");
@@ -28,9 +32,12 @@ std::string FormatReport(const FileResult& file) {
     absl::StrAppend(&text, "[Insert] '", statement, "' is inserted to the converted file.\n");
   }
   for (const rewrite::Finding& finding : file.conversion.findings) {
+    if (const uint32_t cell = CellOf(file, finding)) absl::StrAppend(&text, "cell ", cell, ", ");
     absl::StrAppend(&text, "line ", finding.position.line, ":", finding.position.column, ": ");
     if (finding.outcome == rewrite::Finding::Outcome::kUnconverted) {
       absl::StrAppend(&text, "[UnConvert] '", finding.api, "' didn't convert.");
+    } else if (file.kind == FileKind::kRequirements && finding.replacement.empty()) {
+      absl::StrAppend(&text, "[Convert] '", finding.api, "' is removed.");
     } else {
       absl::StrAppend(&text, "[Convert] '", finding.api, "' is converted to '", finding.replacement,
                       "'.");

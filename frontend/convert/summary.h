@@ -18,7 +18,6 @@ struct Todo {
 
 // The totals of a result, which it points into.
 struct Summary {
-  int changed_files = 0;
   int failed_files = 0;
   int native_uses = 0;
   int compat_uses = 0;

@@ -100,12 +100,14 @@ cc_library(
         "links.cc",
         "links.h",
         "module_tree.cc",
-        "module_tree.h",
         "project.cc",
         "stars.cc",
         "stars.h",
     ],
-    hdrs = ["project.h"],
+    hdrs = [
+        "module_tree.h",
+        "project.h",
+    ],
     deps = [
         ":ast",
         ":parser",
@@ -175,4 +177,21 @@ python_test(
     interpreter = "cpython",
     main = "cpython_check.py",
     paths = {"DUMP_TREES": ":dump_trees"},
+)
+
+cc_library(
+    name = "torch_libraries",
+    srcs = ["torch_libraries.cc"],
+    hdrs = ["torch_libraries.h"],
+    deps = [
+        ":ast",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "cells",
+    srcs = ["cells.cc"],
+    hdrs = ["cells.h"],
+    deps = [":ast"],
 )

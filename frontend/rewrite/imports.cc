@@ -5,6 +5,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "frontend/python/cells.h"
+#include "frontend/python/torch_libraries.h"
 #include "frontend/rewrite/file_rewriter.h"
 
 namespace sporeport::rewrite {
@@ -14,22 +16,16 @@ using python::Kind;
 using python::kNoNode;
 using python::Target;
 
-bool NeedsTorch(std::string_view library) {
-  constexpr std::array<std::string_view, 22> kLibraries = {
-      "accelerate",        "apex",         "deepspeed",       "detectron2",
-      "diffusers",         "fairseq",      "flash_attn",      "kornia",
-      "lightning",         "mmcv",         "mmengine",        "peft",
-      "pytorch_lightning", "timm",         "torch_geometric", "torch_scatter",
-      "torchinfo",         "torchmetrics", "torchsummary",    "torchtext",
-      "transformers",      "xformers"};
-  return std::ranges::count(kLibraries, library) != 0;
-}
-
-// Whether the code has its own plan for when this import fails.
-bool IsOptional(const python::Tree& tree, NodeId statement) {
-  const NodeId around = tree.parent(tree.parent(statement));
-  return tree.kind(around) == Kind::kTry && tree.child(around, 0) == tree.parent(statement) &&
-         tree.child(around, 1) != kNoNode;
+// Whether a name is written alone after an `@`.
+bool IsBareDecorator(const python::Tree& tree, const python::Scopes& scopes,
+                     python::SymbolId symbol) {
+  for (NodeId node = 1; node < tree.size(); ++node) {
+    if (tree.kind(node) == Kind::kName && scopes.SymbolOf(node) == symbol &&
+        IsDecorator(tree, node)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -50,7 +46,7 @@ std::optional<std::string> FileRewriter::Rebinding(NodeId alias, Name path) {
   const Name name = scopes_.symbols()[symbol].name;
   const rules::Api* api = catalog_.Find(path);
   const bool is_known = api != nullptr || !catalog_.Namespace(path).empty();
-  if (!is_known && IsOptional(tree_, tree_.parent(alias)))
+  if (!is_known && python::IsOptionalImport(tree_, tree_.parent(alias)))
     return absl::StrCat("raise ImportError(", Quoted(path.text()), ")");
   const bool is_variable = flow_.project().TargetOf(file_, symbol).type == Target::Type::kVariable;
   const bool is_in_class =
@@ -72,16 +68,21 @@ void FileRewriter::VisitImport(NodeId statement) {
         statements.push_back(*std::move(rebinding));
       continue;
     }
-    kept.push_back(alias);
-    const std::string_view library = target.path.text().substr(0, target.path.text().find('.'));
-    const bool is_new = std::ranges::none_of(
-        findings_, [&](const auto& finding) { return finding.second.api == library; });
-    if (is_external && NeedsTorch(library) && !IsOptional(tree_, statement) && is_new) {
-      Record(statement, Finding::Outcome::kUnconverted, library, "",
-             "This library needs PyTorch. Put a copy of its source in the tree to convert it too, "
-             "or use a MindSpore library.");
-      Comment(statement, library);
+    // The caller reports such libraries, since a file may import one and not PyTorch.
+    const Name module = tree_[tree_.kind(statement) == Kind::kImport ? alias : statement].name;
+    const std::string_view library = python::LibraryOf(module.text());
+    const bool needs_torch =
+        is_external && python::NeedsTorch(library) && !python::IsOptionalImport(tree_, statement);
+    if (needs_torch) Comment(statement, library);
+    const python::SymbolId symbol = scopes_.SymbolOf(alias);
+    if (!needs_torch || symbol == python::kNoSymbol ||
+        python::ImportsWithoutTorch(target.path.text())) {
+      kept.push_back(alias);
+      continue;
     }
+    statements.push_back(absl::StrCat(scopes_.symbols()[symbol].name, " = ", Compat("Unconverted"),
+                                      "(", Quoted(target.path.text()), ")",
+                                      IsBareDecorator(tree_, scopes_, symbol) ? ".later" : ""));
   }
   if (kept.size() == aliases.size()) return;
   if (kept.empty() && statements.empty()) return removed_.push_back(statement);
@@ -107,6 +108,14 @@ void FileRewriter::VisitImport(NodeId statement) {
 
 void FileRewriter::RemoveStatements() {
   for (const NodeId statement : removed_) {
+    if (python::IsShownByNotebook(tree_, statement)) {
+      // Its uses are recorded already.
+      const size_t recorded = findings_.size();
+      rewritten_.clear();
+      Replace(statement, CodeOf(tree_.child(statement, 0)).text);
+      findings_.resize(recorded);
+      continue;
+    }
     const std::span<const NodeId> block = tree_.children(tree_.parent(statement));
     const bool is_last_of_block =
         tree_.parent(statement) != tree_.root() && statement == block.back() &&

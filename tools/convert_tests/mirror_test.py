@@ -3,61 +3,11 @@
 import json
 import os
 import resource
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-MODEL = """import torch.nn as nn
-
-
-class Net(nn.Module):
-    def forward(self, x):
-        return x  # 模型
-"""
-# MindSpore has no einsum on CPU.
-NEEDS_COMPAT = """import torch
-
-
-def trace(x):
-    return torch.einsum("ii", x)
-"""
-UNCONVERTIBLE = """import torch
-
-
-def tracer():
-    return torch.fx.Tracer()
-"""
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def write(files):
-    for name, content in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-
-
-def contents(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file() and ".sporeport" not in path.parts)
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
-
-
-def convert(*flags, status=0, prefix=(), **options):
-    """Gives what the command printed: its error if it could not run."""
-    command = [*prefix, os.environ["CONVERT"], *flags]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60, **options)
-    assert done.returncode == status, done.stdout + done.stderr
-    assert not (done.stdout if status == 2 else done.stderr)
-    return done.stderr if status == 2 else done.stdout
-
-
-def python(*arguments):
-    return subprocess.run([sys.executable, "-B", *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+from tools.convert_tests.support import MODEL, NEEDS_COMPAT, UNCONVERTIBLE, contents, convert, python, write
 
 
 def test_the_example_runs_on_mindspore():
