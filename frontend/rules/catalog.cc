@@ -19,11 +19,36 @@ using python::Kind;
 using python::NodeId;
 using python::Tree;
 
+// The paths in torchvision and einops that only lead to what another module offers.
+std::string WithoutLibraryFile(std::string_view path) {
+  constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
+      {"torchvision.transforms.transforms", "torchvision.transforms"},
+      {"torchvision.transforms.autoaugment", "torchvision.transforms"},
+      {"torchvision.transforms.F", "torchvision.transforms.functional"},
+      {"torchvision.datasets.cifar", "torchvision.datasets"},
+      {"torchvision.datasets.fakedata", "torchvision.datasets"},
+      {"torchvision.datasets.folder", "torchvision.datasets"},
+      {"torchvision.datasets.mnist", "torchvision.datasets"},
+      {"torchvision.datasets.svhn", "torchvision.datasets"},
+      {"torchvision.datasets.vision", "torchvision.datasets"},
+      {"torchvision.io.image", "torchvision.io"},
+      {"einops.einops", "einops"}};
+  std::string result(path);
+  for (const auto& [alias, home] : kAliases) {
+    if (result.starts_with(alias) && (result.size() == alias.size() || result[alias.size()] == '.'))
+      result.replace(0, alias.size(), home);
+  }
+  return result;
+}
+
 // PyTorch's files import each other, so one thing has many paths.
 std::string Canonical(std::string_view path) {
+  // In another library, a module named `torch` is that library's own.
+  if (!path.starts_with("torch")) return WithoutLibraryFile(path);
   if (const size_t inner = path.rfind(".torch."); inner != std::string_view::npos) {
     path.remove_prefix(inner + 1);
   }
+  if (path.starts_with("torchvision.")) return WithoutLibraryFile(path);
   if (const size_t inner = path.rfind(".F");
       inner != std::string_view::npos && (inner + 2 == path.size() || path[inner + 2] == '.')) {
     return absl::StrCat("torch.nn.functional", path.substr(inner + 2));
@@ -240,7 +265,7 @@ const Api* Catalog::Find(Name path) const {
                           absl::StrContains(canonical, ".qat.") ||
                           absl::StrContains(canonical, ".intrinsic.") ||
                           absl::StrContains(canonical, ".parametrizations.");
-  return home == "torch" || home.starts_with("torchvision") || is_variant ? nullptr : api;
+  return !home.starts_with("torch.") || is_variant ? nullptr : api;
 }
 
 Name Catalog::Namespace(Name path) const {
@@ -261,7 +286,8 @@ const Definition* Catalog::Resolve(python::FileId file, NodeId expression) const
 
 bool IsTorchPath(Name path) {
   const std::string_view root = path.text().substr(0, path.text().find('.'));
-  return root == "torch" || root == "torchvision" || root == "torchaudio";
+  return root == "torch" || root == "torchvision" || root == "torchaudio" || root == "einops" ||
+         path == "safetensors.torch" || path.text().starts_with("safetensors.torch.");
 }
 
 }  // namespace sporeport::rules

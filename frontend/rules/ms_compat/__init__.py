@@ -10,6 +10,7 @@ from .core import *
 from .layers import *
 from .modules import *
 from .networks import *
+from .patterns import *
 from .tensors import *
 from .training import *
 from .vision import *

@@ -9,7 +9,12 @@ from .dispatch import callable_for
 from .registry import CONSTANTS, RULES, UPDATES
 
 # What these hold is not what the module above holds under the same name.
-_VARIANTS = re.compile(r"quantiz|\.(qat|intrinsic|parametrizations)\.|^torchvision")
+_VARIANTS = re.compile(r"quantiz|\.(qat|intrinsic|parametrizations)\.|^(?!torch\.)")
+# The files of torchvision and einops that only hold what the module above offers.
+_LIBRARY_FILES = re.compile(
+    r"^(torchvision\.transforms)\.(?:transforms|autoaugment)\b|^(torchvision\.io)\.image\b|^(einops)\.einops\b"
+    r"|^(torchvision\.datasets)\.(?:cifar|fakedata|folder|mnist|svhn|vision)\b"
+)
 # The modules that have the files which define their classes as attributes.
 _SHOW_FILES = ("torch.utils.data", "torch.distributions")
 
@@ -28,7 +33,9 @@ def _members() -> dict[str, set[str]]:
 
 def _canonical(path: str) -> str:
     """PyTorch's files import each other, so one thing has many paths."""
-    path = re.sub(r"^.*\.(?=torch(\.|$))", "", path)
+    path = re.sub(r"^torch.*\.(?=torch(\.|$))", "", path)
+    if path.partition(".")[0] != "torch":
+        return re.sub(r"(?<=^torchvision\.transforms\.)F\b", "functional", _LIBRARY_FILES.sub(r"\1\2\3\4", path))
     path = re.sub(r"^.*\.F(?=\.|$)", "torch.nn.functional", path)
     return re.sub(r"^torch\.nn\.modules\b", "torch.nn", re.sub(r"^torch\.functional\b", "torch", path))
 

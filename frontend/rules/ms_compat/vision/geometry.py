@@ -46,7 +46,7 @@ def pil_colour(fill: Any, img: Image.Image) -> Any:
 
 
 def height_and_width(size: Any) -> tuple[int, int]:
-    sides = [size] if isinstance(size, numbers.Number) else size
+    sides: Any = [size] if isinstance(size, numbers.Number) else size
     if len(sides) not in (1, 2):
         raise ValueError(f"a size is one number or (height, width), and this is {size}")
     return int(sides[0]), int(sides[-1])
@@ -119,7 +119,7 @@ def _mirrored_places(size: int, before: int, after: int, mode: str) -> np.ndarra
 
 @rule("torchvision.transforms.functional.pad", "torchvision.transforms.v2.functional.pad")
 def pad_image(img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant") -> Any:
-    widths = [padding] if isinstance(padding, numbers.Number) else list(padding)
+    widths: Any = [padding] if isinstance(padding, numbers.Number) else list(padding)
     if len(widths) not in (1, 2, 4):
         raise ValueError(f"padding has 1, 2 or 4 numbers, and this is {padding}")
     left, top, right, bottom = map(int, (widths * 4)[:4])

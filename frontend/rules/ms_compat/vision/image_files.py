@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from mindspore import Tensor
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from ..core.kinds import AnyDtype
 from ..core.registry import rule
@@ -15,7 +15,7 @@ from .images import pil_to_tensor
 _READ_MODES = {"GRAY": "L", "GRAY_ALPHA": "LA", "RGB": "RGB", "RGB_ALPHA": "RGBA", "RGBA": "RGBA"}
 
 
-@rule("torchvision.io.ImageReadMode", "torchvision.io.image.ImageReadMode")
+@rule("torchvision.io.ImageReadMode")
 class ImageReadMode(enum.Enum):
     UNCHANGED = 0
     GRAY = 1
@@ -25,7 +25,23 @@ class ImageReadMode(enum.Enum):
     RGBA = 4
 
 
-@rule("torchvision.io.read_image", "torchvision.io.image.read_image")
+def _in_mode(img: Image.Image, kind: str | None, wanted: str) -> Image.Image:
+    """What torchvision's decoder for this kind of file gives."""
+    if kind == "GIF":
+        return img.convert("RGB")
+    if wanted == "UNCHANGED" or (kind == "WEBP" and wanted.startswith("GRAY")):
+        if img.mode == "CMYK":
+            return ImageChops.invert(img)  # a JPEG stores it so
+        return img.convert("L") if img.mode == "1" else img
+    result = img.convert(_READ_MODES[wanted])
+    if kind == "PNG" and wanted.startswith("GRAY"):
+        # libpng rounds down, in units of 2**-15.
+        grey = Image.fromarray((np.asarray(img.convert("RGB")) @ [9794, 19234, 3740] >> 15).astype(np.uint8))
+        return Image.merge(result.mode, [grey, *result.split()[1:]])
+    return result
+
+
+@rule("torchvision.io.read_image")
 def read_image(path: Any, mode: Any = ImageReadMode.UNCHANGED, apply_exif_orientation: bool = False) -> AnyDtype:
     wanted = (ImageReadMode[mode.upper()] if isinstance(mode, str) else mode).name
     with Image.open(os.fspath(path)) as file:
@@ -35,14 +51,10 @@ def read_image(path: Any, mode: Any = ImageReadMode.UNCHANGED, apply_exif_orient
         if wanted == "GRAY":
             file.draft("L", None)  # a JPEG's own luminance
         img = ImageOps.exif_transpose(file) if apply_exif_orientation else file
-        if wanted != "UNCHANGED":
-            return pil_to_tensor(img.convert(_READ_MODES[wanted]))
-        if file.format == "GIF":
-            return pil_to_tensor(img.convert("RGB"))
-        return pil_to_tensor(img.convert("L") if img.mode == "1" else img)
+        return pil_to_tensor(_in_mode(img, file.format, wanted))
 
 
-@rule("torchvision.io.decode_image", "torchvision.io.image.decode_image")
+@rule("torchvision.io.decode_image")
 def decode_image(input: Any, mode: Any = ImageReadMode.UNCHANGED, apply_exif_orientation: bool = False) -> AnyDtype:
     if isinstance(input, Tensor):
         raise NotImplementedError("decode_image takes the path of the file, and not its bytes")
@@ -78,7 +90,9 @@ def make_grid(
         return Tensor(batch[0])
     columns = min(nrow, count)
     down, across = height + padding, width + padding
-    grid = np.full((channels, -(-count // columns) * down + padding, columns * across + padding), pad_value, batch.dtype)
+    grid = np.full(
+        (channels, -(-count // columns) * down + padding, columns * across + padding), pad_value, batch.dtype
+    )
     for place, picture in enumerate(batch):
         top, left = place // columns * down + padding, place % columns * across + padding
         grid[:, top : top + height, left : left + width] = picture

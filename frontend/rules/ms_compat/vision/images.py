@@ -11,7 +11,7 @@ from PIL import Image
 from ..core.facts import is_floating
 from ..core.kinds import AnyDtype, DType
 from ..core.registry import rule
-from ..tensors.dtypes import get_default_dtype, numpy_dtype
+from ..tensors.dtypes import numpy_dtype
 
 _WIDE_MODES = {"I": np.int32, "I;16": np.int16, "F": np.float32}
 # The modes for each count of channels. The first is the default.
@@ -79,10 +79,7 @@ def to_tensor(pic: Any) -> Tensor:
     if not isinstance(pic, np.ndarray):
         raise TypeError(f"expected a PIL image or an array, and got a {type(pic).__name__}")
     pixels = _channels_first(pic)
-    if pixels.dtype != np.uint8:
-        return Tensor(pixels)
-    dtype = get_default_dtype()
-    return Tensor(np.divide(pixels, 255, dtype=np.float64 if dtype == ms.float64 else np.float32), dtype)
+    return Tensor(np.divide(pixels, 255, dtype=np.float32) if pixels.dtype == np.uint8 else pixels)
 
 
 @rule("torchvision.transforms.functional.pil_to_tensor", "torchvision.transforms.v2.functional.pil_to_tensor")
@@ -107,7 +104,9 @@ def to_pil_image(pic: Any, mode: str | None = None) -> Any:
         raise TypeError(f"expected a tensor or an array, and got a {type(pic).__name__}")
     if pic.ndim not in (2, 3):
         raise ValueError(f"an image has 2 or 3 dimensions, and this has the shape {pic.shape}")
-    pixels = np.atleast_3d(pic.asnumpy().transpose(1, 2, 0) if isinstance(pic, Tensor) and pic.ndim == 3 else on_host(pic))
+    pixels = np.atleast_3d(
+        pic.asnumpy().transpose(1, 2, 0) if isinstance(pic, Tensor) and pic.ndim == 3 else on_host(pic)
+    )
     if pixels.dtype.kind == "f" and mode != "F":
         pixels = (pixels * 255).astype(np.uint8)
     height, width, channels = pixels.shape

@@ -15,7 +15,12 @@ import numpy as np
 
 from ..training.saving import download_url_to_file
 
-_ARRAY_PARTS = ("numpy.core.multiarray._reconstruct", "numpy._core.multiarray._reconstruct", "numpy.ndarray", "numpy.dtype")
+_ARRAY_PARTS = (
+    "numpy.core.multiarray._reconstruct",
+    "numpy._core.multiarray._reconstruct",
+    "numpy.ndarray",
+    "numpy.dtype",
+)
 
 
 def is_intact(path: str, md5: str | None = None) -> bool:

@@ -6,6 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 FOLDER = Path(__file__).parent.parent / "cases"
+# What a case can name besides PyTorch itself.
+LIBRARIES = {
+    "torchvision": "torchvision",
+    "VT": "torchvision.transforms",
+    "VF": "torchvision.transforms.functional",
+    "V2": "torchvision.transforms.v2",
+    "einops": "einops",
+    "einops_layers": "einops.layers.torch",
+}
 _FLAGS = {"random", "shape", "nograd", "raises", "tol", "like", "converted"}
 
 

@@ -1,6 +1,7 @@
 """Records what PyTorch does. Runs in PyTorch's interpreter: `python -m harness.record < jobs`."""
 
 import ast
+import importlib
 import pickle
 import sys
 import warnings
@@ -11,7 +12,7 @@ import numpy as np
 import torch
 
 from . import inputs
-from .cases import Case
+from .cases import LIBRARIES, Case
 from .observation import Observation, Observer, State, Values, error_text
 
 
@@ -55,6 +56,7 @@ def record(case: Case) -> Observation:
     def program(scope: dict[str, Any]) -> Any:
         statements, result = case.parse()
         scope |= {"torch": torch, "nn": torch.nn, "F": torch.nn.functional}
+        scope |= {name: importlib.import_module(LIBRARIES[name]) for name in case.names() & LIBRARIES.keys()}
         exec(compile(ast.Module(statements, []), "<case>", "exec"), scope)
         return eval(compile(ast.fix_missing_locations(ast.Expression(result)), "<case>", "eval"), scope)
 

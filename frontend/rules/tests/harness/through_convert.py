@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from . import inputs
-from .cases import Case
+from .cases import LIBRARIES, Case
 from .observation import Program
 
 _IMPORTS = {
@@ -20,7 +20,7 @@ _IMPORTS = {
     "torch": "import torch",
     "nn": "import torch.nn as nn",
     "F": "import torch.nn.functional as F",
-}
+} | {name: f"import {path} as {name}".removesuffix(f" as {path}") for name, path in LIBRARIES.items()}
 
 # Real code shows where a tensor that is not float32 comes from. These casts change nothing, and show the same.
 _CASTS = {"int64": "long", "bool": "bool", "float64": "double"}

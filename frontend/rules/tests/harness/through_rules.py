@@ -7,7 +7,7 @@ from typing import Any
 import ms_compat
 from mindspore import Tensor
 
-from .cases import Case
+from .cases import LIBRARIES, Case
 from .observation import Program
 
 OPERATORS = {
@@ -52,6 +52,7 @@ _SCOPE = {
     "torch": ms_compat.Namespace("torch"),
     "nn": ms_compat.Namespace("torch.nn"),
     "F": ms_compat.Namespace("torch.nn.functional"),
+    **{name: ms_compat.Namespace(path) for name, path in LIBRARIES.items()},
     "getattr": ms_compat.get_attribute,
     "hasattr": ms_compat.has_attribute,
     "setattr": ms_compat.set_attribute,
