@@ -40,6 +40,7 @@ value = {
     "args": argparse.Namespace(lr=0.1),
     "frozen": torch.nn.Parameter(grid, requires_grad=False),
     "model": layer.state_dict(),
+    "wrapped": torch.nn.ModuleDict({"module": torch.nn.BatchNorm1d(2)}).state_dict(),
     "optimizer": optimizer.state_dict(),
 }
 torch.save(value, "zip.pt")
@@ -121,6 +122,34 @@ def test_state_dicts_are_plain_safetensors(tmp_path):
     safetensors.numpy.save_file(arrays, path)
     ms_compat.save_safetensors(ms_compat.load_safetensors(path), path)
     assert ms_compat.load(path)["fc.weight"].tolist() == [[1, 2]]
+
+
+def test_safetensors_in_memory():
+    content = ms_compat.safetensors_to_bytes({"w": Tensor([1.0, 2.0])})
+    assert safetensors.numpy.load(content)["w"].tolist() == [1, 2]
+    assert ms_compat.safetensors_from_bytes(safetensors.numpy.save({"v": np.arange(2)}))["v"].tolist() == [0, 1]
+
+
+def test_safetensors_hold_a_tied_weight_once(tmp_path):
+    saved, loaded = (ms.nn.SequentialCell(ms.nn.Dense(2, 2), ms.nn.Dense(2, 2)) for _ in range(2))
+    for model in (saved, loaded):
+        model[1].weight = model[0].weight
+    ms_compat.save_safetensors_model(saved, tmp_path / "tied")
+    assert sorted(safetensors.numpy.load_file(tmp_path / "tied")) == ["0.bias", "0.weight", "1.bias"]
+    assert ms_compat.load_safetensors_model(loaded, tmp_path / "tied") == (set(), [])
+    assert loaded[1].weight.tolist() == saved[1].weight.tolist()
+    with pytest.raises(RuntimeError, match="Unexpected"):
+        ms_compat.load_safetensors_model(loaded[0], tmp_path / "tied")
+
+
+@pytest.mark.parametrize("name", ["zip.pt", "legacy.pt"])
+def test_layers_learn_the_version_that_saved_them(written, name):
+    state = ms_compat.load(written / name)["wrapped"]
+    ms_compat.consume_prefix_in_state_dict_if_present(state, "module.")
+    norm, versions = ms_compat.BatchNorm1d(2), []
+    ms_compat.register_load_state_dict_pre_hook(norm, lambda _, state, prefix, metadata, *rest: versions.append(metadata))
+    ms_compat.load_state_dict(norm, state)
+    assert versions == [{"version": 2}]
 
 
 def test_keeps_odd_keys_and_values():

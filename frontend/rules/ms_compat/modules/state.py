@@ -155,3 +155,6 @@ def _adopt_dtypes(module: nn.Cell, state: dict[str, Any], prefix: str) -> None:
 def consume_prefix_in_state_dict_if_present(state_dict: dict[str, Any], prefix: str) -> None:
     for key in [key for key in state_dict if key.startswith(prefix)]:
         state_dict[key.removeprefix(prefix)] = state_dict.pop(key)
+    versions = getattr(state_dict, "_metadata", {})
+    for path in [path for path in versions if path and f"{path}.".startswith(prefix)]:
+        versions[f"{path}.".removeprefix(prefix)[:-1]] = versions.pop(path)

@@ -152,6 +152,9 @@ def _build(node: Any, done: dict[int, Any]) -> Any:
     value = _FROM_ARGUMENTS[node.name](*_built(node.args, done))
     for key, item in node.items:
         value[_built(key, done)] = _built(item, done)
+    if type(value) is OrderedDict and isinstance(node.state, dict) and "_metadata" in node.state:
+        # A state_dict notes each layer's version here, and some layers refuse weights that come without it.
+        vars(value)["_metadata"] = _built(node.state["_metadata"], done)
     return value
 
 

@@ -1,5 +1,6 @@
 """`torch.save`, `torch.load`, and the download cache of `torch.hub`."""
 
+import io
 import os
 import re
 import tempfile
@@ -8,9 +9,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import IO, Any
 from urllib.parse import urlparse
 
-from mindspore import Tensor
+from mindspore import Tensor, nn
 
 from ..core.registry import constant, rule
+from ..modules.state import load_state_dict, state_dict
 from .compilers import NoEffect
 
 _HASH_IN_NAME = re.compile(r"-([a-f0-9]*)\.")
@@ -79,7 +81,7 @@ def load(
 
 
 @rule("safetensors.torch.load_file")
-def load_safetensors(filename: Any, device: Any = "cpu") -> dict[str, Tensor]:
+def load_safetensors(filename: Any, device: Any = "cpu", *, backend: str = "mmap") -> dict[str, Tensor]:
     return load(filename)
 
 
@@ -87,8 +89,42 @@ def load_safetensors(filename: Any, device: Any = "cpu") -> dict[str, Tensor]:
 def save_safetensors(tensors: dict[str, Tensor], filename: Any, metadata: dict[str, str] | None = None) -> None:
     from .tensor_files import write_checkpoint
 
-    with _replacing(filename) as file:
+    with _writing(filename) as file:
         write_checkpoint(dict(tensors), file, metadata or {})
+
+
+@rule("safetensors.torch.load")
+def safetensors_from_bytes(data: bytes) -> dict[str, Tensor]:
+    return load(io.BytesIO(data))
+
+
+@rule("safetensors.torch.save")
+def safetensors_to_bytes(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    file = io.BytesIO()
+    save_safetensors(tensors, file, metadata)
+    return file.getvalue()
+
+
+@rule("safetensors.torch.save_model")
+def save_safetensors_model(
+    model: nn.Cell, filename: Any, metadata: dict[str, str] | None = None, force_contiguous: bool = True
+) -> None:
+    """A tied weight is saved once, under the first of its sorted keys."""
+    state = state_dict(model)
+    kept = {id(state[key]): key for key in sorted(state, reverse=True)}
+    dropped = {key: kept[id(weight)] for key, weight in state.items() if kept[id(weight)] != key}
+    save_safetensors({key: state[key] for key in state if key not in dropped}, filename, dropped | (metadata or {}))
+
+
+@rule("safetensors.torch.load_model")
+def load_safetensors_model(
+    model: nn.Cell, filename: Any, strict: bool = True, device: Any = "cpu", *, backend: str = "mmap"
+) -> tuple[set[str], list[str]]:
+    state, own = load(filename), state_dict(model)
+    given = {id(own[key]): state[key] for key in own if key in state}
+    tied = {key: given[id(weight)] for key, weight in own.items() if id(weight) in given}
+    missing, unexpected = load_state_dict(model, tied | state, strict)
+    return set(missing), unexpected
 
 
 @rule("torch.serialization.safe_globals", "torch.serialization.add_safe_globals")
