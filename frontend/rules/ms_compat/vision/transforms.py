@@ -61,12 +61,20 @@ class Compose:
         return f"{type(self).__name__}({self.transforms})"
 
 
-@rule("torchvision.transforms.Lambda", "torchvision.transforms.v2.Lambda")
+@rule("torchvision.transforms.Lambda")
 class Lambda:
     def __init__(self, lambd: Callable[[Any], Any]) -> None:
         self.lambd = lambd
 
     def __call__(self, img: Any) -> Any:
+        return self.lambd(img)
+
+
+@rule("torchvision.transforms.v2.Lambda")
+class LambdaV2(Lambda):
+    def __call__(self, img: Any) -> Any:
+        if isinstance(img, (tuple, list, dict)):
+            raise TypeError(f"v2.Lambda takes one value, and got a {type(img).__name__} of them")
         return self.lambd(img)
 
 
