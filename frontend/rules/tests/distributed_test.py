@@ -35,6 +35,15 @@ def test_collectives_need_a_group():
         ms_compat.distributed_reduce(ms_compat.ones(2), 0)
 
 
+def test_batch_norm_does_not_pretend_to_synchronize(monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    layer = ms_compat.SyncBatchNorm(3)
+    with pytest.raises(NotImplementedError, match="2 processes"):
+        layer(ms_compat.ones(2, 3))
+    with pytest.raises(NotImplementedError, match="2 processes"):
+        ms_compat.SyncBatchNorm.convert_sync_batchnorm(layer)
+
+
 def test_spawn_names_the_process_that_failed():
     with pytest.raises(RuntimeError, match="process 1 ended with status 1"):
         ms_compat.spawn_processes(sys.exit, nprocs=2)

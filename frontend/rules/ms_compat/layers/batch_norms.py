@@ -210,7 +210,7 @@ class BatchNorm3d(BatchNormNd):
 
 @rule("torch.nn.SyncBatchNorm")
 class SyncBatchNorm(BatchNormNd):
-    """Converted code runs in one process, so there is nothing to synchronize."""
+    """In one process there is nothing to synchronize. It refuses to train in a larger group."""
 
     _input_ranks = (2, 3, 4, 5, 6, 7)
 
@@ -230,9 +230,21 @@ class SyncBatchNorm(BatchNormNd):
         super().__init__(num_features, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
         self.process_group = process_group
 
+    def construct(self, input: Tensor) -> Tensor:
+        if self.training:
+            _require_one_process()
+        return super().construct(input)
+
     @classmethod
     def convert_sync_batchnorm(cls, module: nn.Cell, process_group: Any = None) -> nn.Cell:
+        _require_one_process()
         return module
+
+
+def _require_one_process() -> None:
+    from ..training.process_group import require_one_process  # that package imports this file
+
+    require_one_process("SyncBatchNorm")
 
 
 @rule("torch.nn._InstanceNorm")

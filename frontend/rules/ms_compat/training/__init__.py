@@ -5,6 +5,7 @@ from .collectives import *
 from .compilers import *
 from .custom_function import *
 from .datasets import *
+from .derivatives import *
 from .distribution_base import *
 from .distributions_continuous import *
 from .distributions_discrete import *
@@ -27,6 +28,7 @@ from .samplers import *
 from .saving import *
 from .scheduler_policies import *
 from .schedulers import *
+from .settings import *
 from .summaries import *
 from .tensor_lists import *
 from .weight_averaging import *

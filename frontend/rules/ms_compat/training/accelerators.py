@@ -75,7 +75,7 @@ def cuda_configure(device: Any = None) -> None:
     return None
 
 
-@rule("torch.cuda.synchronize", "torch.accelerator.synchronize")
+@rule("torch.cuda.synchronize", "torch.cpu.synchronize", "torch.accelerator.synchronize")
 def synchronize(device: Any = None) -> None:
     """Operators run in order. On CPU, `ms.runtime.synchronize` only logs an error."""
     ms.ops.ones(1).asnumpy()

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import mindspore as ms
+import numpy as np
 from mindspore import Parameter, Tensor, mint, nn, ops
 
 from ..core.facts import is_complex, is_floating, is_parameter, is_tensor
@@ -15,6 +16,7 @@ from ..core.kinds import Alias
 from ..core.registry import attribute, rule, setter
 from ..core.writes import copy_of
 from .grad_mode import apply_grad_mode, loaded_tape, no_grad, set_grad_enabled
+from .second_order import mended_if
 
 
 class _Passes(threading.local):
@@ -213,7 +215,7 @@ def _seeds(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
             raise RuntimeError(f"an output of shape {output.shape} is no scalar, so it needs an explicit gradient")
         if seed is not None and seed.shape != output.shape:
             raise RuntimeError(f"a gradient of shape {seed.shape} does not fit an output of shape {output.shape}")
-        seeds.append(ops.ones_like(output) if seed is None else seed.astype(output.dtype))
+        seeds.append(Tensor(np.ones(output.shape), output.dtype) if seed is None else seed.astype(output.dtype))
     return seeds
 
 
@@ -224,7 +226,7 @@ def _differentiate(
 
     if not all(map(tape.is_tracked, inputs)):
         raise RuntimeError("a tensor to differentiate by does not require grad")
-    with set_grad_enabled(create_graph):
+    with set_grad_enabled(create_graph), mended_if(create_graph, outputs):
         return tape.gradients(outputs, seeds, inputs, _keeps(retain_graph, create_graph), bool(create_graph))
 
 
@@ -242,7 +244,8 @@ def _fill_all(outputs: list[Tensor], seeds: list[Tensor], keep: bool, create_gra
 
     leaves = tape.leaves_under(outputs)
     _refuse_under_mindspore_grad(any(leaf.is_parameter for leaf in leaves))
-    found = tape.leaf_gradients(outputs, seeds, leaves, keep, create_graph)
+    with mended_if(create_graph, outputs):
+        found = tape.leaf_gradients(outputs, seeds, leaves, keep, create_graph)
     # Asked before any operator runs, since each question waits for those that are queued.
     owners = [leaf.owner() for leaf in leaves]
     frozen = [owner is not None and not tape.is_tracked(owner) for owner in owners]

@@ -144,6 +144,22 @@ class SGD(ElementwiseOptimizer):
         state["momentum_buffer"] = velocity
         return mint.add(gradient, velocity, alpha=momentum) if options["nesterov"] else velocity, options["lr"]
 
+    def _has_kernel(self, options: _Options) -> bool:
+        # On CPU the kernel ignores `use_nesterov`.
+        return bool(options["momentum"]) and not options["dampening"] and not options["nesterov"]
+
+    def _run_kernel(self, parameter: Tensor, gradient: Tensor, state: _Options, options: _Options) -> None:
+        if decay := options["weight_decay"]:
+            gradient = mint.add(gradient, parameter, alpha=float(decay))
+        if state.get("momentum_buffer") is None:
+            state["momentum_buffer"] = ops.zeros_like(parameter)
+        _momentum_kernel()(parameter, state["momentum_buffer"], options["lr"], gradient, float(options["momentum"]))
+
+
+@functools.cache
+def _momentum_kernel() -> Any:
+    return ops.ApplyMomentum()
+
 
 @functools.cache
 def _adam_kernel() -> Any:

@@ -33,8 +33,9 @@ def _started() -> _Group:
 
 
 def require_one_process(what: str) -> None:
-    if _world is not None and _world.size() > 1:
-        raise NotImplementedError(f"{what} is not converted for a group of {_world.size()} processes")
+    size = int(os.environ.get("WORLD_SIZE", "1")) if _world is None else _world.size()
+    if size > 1:
+        raise NotImplementedError(f"{what} is not converted for a group of {size} processes")
 
 
 def _setting(given: int, name: str) -> int:

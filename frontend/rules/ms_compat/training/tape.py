@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import mindspore as ms
+import numpy as np
 from mindspore import Tensor
 
 _UNUSABLE = (
@@ -109,6 +110,65 @@ def nodes_under(outputs: Sequence[Tensor], stops: Sequence[Tensor] = ()) -> Iter
             seen.add(address)
             pending += [edge[0] for edge in node.next_functions]
             yield node
+
+
+def _edges_since(tensor: Tensor, oldest: int) -> set[tuple[int, int]]:
+    """The edges that lead from `tensor` through nodes no older than `oldest`. Nodes are numbered as they are made."""
+    edges, pending = set(), [(tensor._grad_node, tensor._output_index)]
+    while pending:
+        node, index = pending.pop()
+        if node is not None and (node._unique_id(), index) not in edges:
+            edges.add((node._unique_id(), index))
+            if not node.is_leaf() and node._sequence_nr() >= oldest:
+                pending += node.next_functions
+    return edges
+
+
+class Operation:
+    """One of MindSpore's own nodes, seen from a backward pass that is being recorded."""
+
+    def __init__(self, node: Any) -> None:
+        self.name, self._edges = node.name(), node.next_functions
+
+    def begin(self) -> None:
+        """Call it just before the node runs: what is recorded later belongs to its results."""
+        self._oldest = self._marker()._grad_node._sequence_nr() + 1
+
+    @staticmethod
+    def _marker(shape: tuple[int, ...] = (), dtype: Any = ms.float32) -> Tensor:
+        zeros = Tensor(np.zeros(shape), dtype)
+        set_tracked(zeros, True)
+        return -zeros
+
+    def records_seed(self, gradient: Tensor, seed: Tensor) -> bool:
+        return (seed._grad_node._unique_id(), seed._output_index) in _edges_since(gradient, self._oldest)
+
+    def lost_operand(self, gradient: Tensor, place: int) -> Tensor | None:
+        """If the gradient's history lacks a tracked operand: zeros that have the operand's shape and history."""
+        node, index = self._edges[place]
+        if node is None or (node._unique_id(), index) in _edges_since(gradient, self._oldest):
+            return None
+        zeros = self._marker(tuple(node._input_metadata[index].shape), gradient.dtype)
+        zeros._grad_node._set_next_edge(0, (node, index))
+        return -zeros
+
+
+@contextmanager
+def intercepted(outputs: Sequence[Tensor], interceptor: Callable[[Operation], Any]) -> Iterator[None]:
+    """Gives each operation under the outputs an interceptor, for the backward passes inside.
+
+    Its `before(seeds)` and `after(gradients, seeds)` return replacements for their first argument.
+    """
+    handles = []
+    for node in nodes_under(outputs):
+        if not node.is_leaf() and Custom.__name__ not in node.name():
+            each = interceptor(Operation(node))
+            handles += [node.register_prehook(each.before), node.register_hook(each.after)]
+    try:
+        yield
+    finally:
+        for handle in handles:
+            handle.remove()
 
 
 class _Catch(threading.local):
