@@ -1,5 +1,3 @@
-load("//third_party:python.bzl", "python_test")
-
 cc_library(
     name = "command",
     srcs = ["command.cc"],
@@ -25,20 +23,6 @@ cc_binary(
         "//third_party:absl",
         "//third_party:gflags",
     ],
-)
-
-python_test(
-    name = "convert_test",
-    srcs = glob(["convert_tests/*_test.py"]),
-    data = [
-        "convert_tests/conftest.py",
-        "convert_tests/support.py",
-    ],
-    interpreter = "mindspore",
-    paths = {
-        "CONVERT": ":convert",
-        "EXAMPLE": "//examples:classifier/model.py",
-    },
 )
 
 cc_library(

@@ -13,7 +13,6 @@ namespace sporeport::rewrite {
 namespace {
 
 using python::Kind;
-using python::kNoNode;
 using python::Target;
 
 // Whether a name is written alone after an `@`.

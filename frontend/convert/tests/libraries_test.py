@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.convert_tests.support import MODEL, NEEDS_COMPAT, contents, convert, python, write
+from frontend.convert.tests.support import MODEL, NEEDS_COMPAT, contents, convert, python, write
 
 SITE = "env/lib/python3.11/site-packages"
 USER = "import shapes\n"

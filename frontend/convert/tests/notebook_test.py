@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.convert_tests.support import MODEL, contents, convert, python, write
+from frontend.convert.tests.support import MODEL, contents, convert, python, write
 
 
 def notebook(*sources, language="python", as_lines=True, **style):

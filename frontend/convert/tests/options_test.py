@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.convert_tests.support import MODEL, NEEDS_COMPAT, UNCONVERTIBLE, contents, convert, write
+from frontend.convert.tests.support import MODEL, NEEDS_COMPAT, UNCONVERTIBLE, contents, convert, write
 
 TREE = {"data/x.bin", "src/data/y.bin", "src/a/b/z.ckpt", "src/z.ckpt", "logs"}
 

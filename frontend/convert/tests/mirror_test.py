@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.convert_tests.support import MODEL, NEEDS_COMPAT, UNCONVERTIBLE, contents, convert, python, write
+from frontend.convert.tests.support import MODEL, NEEDS_COMPAT, UNCONVERTIBLE, contents, convert, python, write
 
 
 def test_the_example_runs_on_mindspore():
