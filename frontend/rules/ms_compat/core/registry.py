@@ -56,9 +56,10 @@ def setter(*names: str) -> Mark:
     return _mark(SETTERS, names)
 
 
-def native(keeps: str = "") -> Callable[[Callable[..., Any]], Any]:
+def native(keeps: str = "", renames: str = "", has_cells: bool = False) -> Callable[[Callable[..., Any]], Any]:
     """Inside a layer's class: how to build MindSpore's own layer in its place.
 
-    `keeps` lists the attributes that mean the same on both layers.
+    `keeps` lists the attributes that mean the same on both layers, and `renames` those that have another name there,
+    as `weight=gamma`. `has_cells` says that MindSpore's layer holds Cells of its own, which a walk would meet.
     """
     return staticmethod
