@@ -7,7 +7,8 @@
 #include "tools/verify/ckpt.h"
 
 DEFINE_string(in_file, "", "The .pt, .pth or safetensors file. No code in it is run.");
-DEFINE_string(model, "", "A Python expression, in the converted file's scope, that builds the model.");
+DEFINE_string(model, "",
+              "A Python expression, in the converted file's scope, that builds the model.");
 DEFINE_string(output, "", "The .ckpt file to write.");
 DEFINE_bool(overwrite, false, "Replace the output if it exists. The input is never replaced.");
 

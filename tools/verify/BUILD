@@ -1,15 +1,24 @@
 package(default_visibility = ["//tools:__subpackages__"])
 
-# An initializer {name, text} for each script.
 genrule(
     name = "embed_probes",
     srcs = glob(["probes/*.py"]),
-    outs = ["probes.inc"],
-    cmd = """for path in $(SRCS); do
+    outs = ["probes.cc"],
+    cmd = """exec >$@
+    echo '#include "tools/verify/probes.h"'
+    echo 'std::vector<sporeport::verify::Script> sporeport::verify::ProbeScripts() { return {'
+    for path in $(SRCS); do
       printf '{"%s", R"sporeport_file(' "$${path##*/}"
       cat "$$path"
       echo ')sporeport_file"},'
-    done >$@""",
+    done
+    echo '}; }'""",
+)
+
+cc_library(
+    name = "probes",
+    srcs = ["probes.cc"],
+    hdrs = ["probes.h"],
 )
 
 cc_library(
@@ -19,12 +28,10 @@ cc_library(
 
 cc_library(
     name = "workspace",
-    srcs = [
-        "probes.inc",
-        "workspace.cc",
-    ],
+    srcs = ["workspace.cc"],
     hdrs = ["workspace.h"],
     deps = [
+        ":probes",
         "//core:files",
         "//core:status_macros",
         "//frontend/convert:compat",

@@ -26,7 +26,8 @@ absl::Status CheckOutput(const CkptRequest& request) {
     return absl::InvalidArgumentError(absl::StrCat("the output ", request.output, " ", why));
   };
   std::error_code error;
-  if (!request.output.ends_with(".ckpt")) return refuse("must end in .ckpt, or MindSpore refuses it");
+  if (!request.output.ends_with(".ckpt"))
+    return refuse("must end in .ckpt, or MindSpore refuses it");
   if (fs::equivalent(request.output, request.weights.path, error)) return refuse("is the input");
   if (!request.overwrite && fs::exists(fs::symlink_status(request.output, error))) {
     return refuse("exists. Give --overwrite to replace it");
@@ -67,8 +68,8 @@ std::string FormatText(const Ckpt& ckpt) {
   std::string text = absl::StrCat("Wrote ", ckpt.path, ". Parameters: ", ckpt.parameters,
                                   ", registered buffers: ", ckpt.buffers.size(), ".\n");
   if (!ckpt.buffers.empty()) {
-    absl::StrAppend(&text, "load_param_into_net skips registered buffers, such as ", ckpt.buffers[0],
-                    ", so the last line below is needed too.\n");
+    absl::StrAppend(&text, "load_param_into_net skips registered buffers, such as ",
+                    ckpt.buffers[0], ", so the last line below is needed too.\n");
   }
   if (ckpt.needs_renaming) {
     text += "The model's parameters do not have unique names, so the first line below is needed.\n";

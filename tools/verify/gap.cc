@@ -57,7 +57,8 @@ absl::StatusOr<Extent> ExtentOf(const Trace& trace, const Leaf& leaf) {
 absl::StatusOr<Gap> Measure(const Trace& original, const Leaf* expected, const Trace& port,
                             const Leaf* found, Tolerance tolerance) {
   Gap gap;
-  if (found != nullptr) gap = {.name = found->name, .original_type = "", .port_type = found->Type()};
+  if (found != nullptr)
+    gap = {.name = found->name, .original_type = "", .port_type = found->Type()};
   if (expected == nullptr) return gap;
   gap.name = expected->name;
   gap.original_type = expected->Type();
@@ -86,7 +87,8 @@ absl::StatusOr<Gap> Measure(const Trace& original, const Leaf* expected, const T
 }
 
 bool IsUnstable(const Leaf& leaf, const Extent& extent) {
-  return kNoiseMargin * leaf.noise > std::max(kMaxNoiseShare, 2 * RoundingOf(leaf)) * extent.largest;
+  return kNoiseMargin * leaf.noise >
+         std::max(kMaxNoiseShare, 2 * RoundingOf(leaf)) * extent.largest;
 }
 
 }  // namespace sporeport::verify

@@ -75,8 +75,9 @@ absl::StatusOr<std::optional<Range>> ParseRange(std::string_view text, DType dty
         absl::StrCat("--ranges: '", text, "' is not LOW:HIGH with LOW below HIGH"));
   }
   const Range limits = LimitsOf(dtype);
-  if (IsWhole(dtype) && (range.low < limits.low || range.high > limits.high ||
-                         range.low != std::floor(range.low) || range.high != std::floor(range.high))) {
+  if (IsWhole(dtype) &&
+      (range.low < limits.low || range.high > limits.high || range.low != std::floor(range.low) ||
+       range.high != std::floor(range.high))) {
     return absl::InvalidArgumentError(
         absl::StrCat("--ranges: '", text, "' is not a range of ", DTypeName(dtype)));
   }
@@ -117,7 +118,8 @@ class Maker {
 
  private:
   absl::Status Refuse(Value value, std::string_view why) const {
-    return absl::InvalidArgumentError(absl::StrCat("--inputs: ", values_.ToString(value), " ", why));
+    return absl::InvalidArgumentError(
+        absl::StrCat("--inputs: ", values_.ToString(value), " ", why));
   }
 
   absl::StatusOr<Json> MakeSequence(const analysis::Sequence& sequence) {
@@ -138,7 +140,8 @@ class Maker {
     for (const analysis::Dim dim : type.shape) {
       const int64_t size = dim.constant().value_or(-1);
       if (size < 0) return Refuse(value, "needs a number for each size");
-      if (size > kMaxElements || (count *= size) > kMaxElements) return Refuse(value, "is too large");
+      if (size > kMaxElements || (count *= size) > kMaxElements)
+        return Refuse(value, "is too large");
       shape.push_back(size);
     }
     ASSIGN_OR_RETURN(const std::optional<Range> range,
@@ -178,7 +181,8 @@ class Maker {
 absl::StatusOr<Json> MakeInputs(std::string_view inputs, std::string_view ranges, uint32_t seed,
                                 const Workspace& workspace) {
   analysis::ValueTable values;
-  ASSIGN_OR_RETURN(const std::vector<analysis::Input> parsed, analysis::ParseInputs(values, inputs));
+  ASSIGN_OR_RETURN(const std::vector<analysis::Input> parsed,
+                   analysis::ParseInputs(values, inputs));
   Maker maker(values, ranges, seed, workspace);
   Json arguments = {{"positional", Json::array()}, {"keywords", Json::object()}};
   for (const analysis::Input& input : parsed) {

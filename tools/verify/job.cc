@@ -54,7 +54,8 @@ absl::StatusOr<Json> DescribeSource(const ModelSource& source, std::optional<int
 
   // The folder that the file's dotted name starts from.
   fs::path anchor = folder;
-  while (anchor.has_relative_path() && IsFile(anchor / "__init__.py")) anchor = anchor.parent_path();
+  while (anchor.has_relative_path() && IsFile(anchor / "__init__.py"))
+    anchor = anchor.parent_path();
   // A relative import in a folder with no __init__.py: a namespace package.
   if (anchor == folder && (text.starts_with("from .") || absl::StrContains(text, "\nfrom ."))) {
     anchor = top == folder ? folder.parent_path() : top;
@@ -82,7 +83,8 @@ absl::StatusOr<Json> DescribeSource(const ModelSource& source, std::optional<int
 }
 
 absl::StatusOr<Json> DescribeWeights(const WeightsFile& weights) {
-  if (!IsFile(weights.path)) return absl::NotFoundError(absl::StrCat(weights.path, " is not a file"));
+  if (!IsFile(weights.path))
+    return absl::NotFoundError(absl::StrCat(weights.path, " is not a file"));
   return Json{{"file", fs::absolute(weights.path).string()},
               {"key", weights.key},
               {"prefix", weights.prefix}};

@@ -95,7 +95,8 @@ std::string FormatText(const Verdict& verdict) {
                     difference->gap.name, ": ", Describe(difference->gap), "\n  ",
                     WhereToLook(*difference), "\n");
   } else {
-    absl::StrAppend(&text, "The port agrees with the original. Layer calls compared: ", verdict.calls);
+    absl::StrAppend(&text,
+                    "The port agrees with the original. Layer calls compared: ", verdict.calls);
     if (verdict.gradients > 0) {
       absl::StrAppend(&text, ", gradients: ", verdict.gradients, ", buffers: ", verdict.buffers);
     }

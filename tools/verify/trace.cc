@@ -18,7 +18,7 @@ namespace sporeport::verify {
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds these by their argument's namespace.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Leaf, name, dtype, shape, noise, layout, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, path, class_name, started, inputs, outputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trace, calls, gradients, buffers, opaque)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trace, calls, gradients, buffers, opaque, draws)
 // NOLINTEND(misc-use-internal-linkage)
 
 std::string Leaf::Type() const { return absl::StrCat(dtype, "[", absl::StrJoin(shape, ","), "]"); }

@@ -42,6 +42,7 @@ struct Trace {
   std::vector<Leaf> gradients;
   std::vector<Leaf> buffers;
   std::vector<std::string> opaque;  // The parts of the result that are not numbers.
+  std::vector<std::string> draws;   // The random tensors that were held equal: "randn[2, 3]".
 
   // T must be the leaf's layout: float, double or int64_t.
   template <typename T>

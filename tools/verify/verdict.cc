@@ -13,14 +13,11 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/status_macros.h"
 
 namespace sporeport::verify {
 namespace {
-
-// A gradient that is zero in theory, such as a bias's before a norm, is rounding error in both
-// frameworks. It is judged against this share of the largest gradient.
-constexpr double kGradientFloor = 1e-7;
 
 using CallsByPath = std::map<std::string_view, std::vector<const Call*>>;
 
@@ -51,6 +48,11 @@ class Judgement {
         found_(ByPath(port)) {}
 
   absl::StatusOr<Verdict> Decide() && {
+    if (!original_.draws.empty() && original_.draws != port_.draws) {
+      return ProvesNothing("the two draw random numbers in different ways. The original draws ",
+                           absl::StrJoin(original_.draws, ", "), ", and the port ",
+                           port_.draws.empty() ? "none of them" : absl::StrJoin(port_.draws, ", "));
+    }
     const Call& model = original_.calls.back();
     ASSIGN_OR_RETURN(verdict_.outputs, MeasureOutputs(model, port_.calls.back()));
     verdict_.not_compared = original_.opaque;
@@ -193,19 +195,26 @@ class Judgement {
       if (!IsUnstable(leaf, extent)) largest = std::max(largest, extent.largest);
       leaves.push_back(&leaf);
     }
-    if (largest == 0) return ProvesNothing("the original has no gradient that is stable and not zero");
+    if (largest == 0)
+      return ProvesNothing("the original has no gradient that is stable and not zero");
     // In the order of the backward pass, since a wrong gradient spoils those after it.
     std::ranges::reverse(leaves);
     std::ranges::stable_sort(leaves, std::greater(),
                              [&](const Leaf* leaf) { return OwnerOf(leaf->name).started; });
     for (const Leaf* leaf : leaves) {
+      // A gradient that is zero in theory, such as a bias's before a norm, is rounding error in
+      // both frameworks. It only has to be negligible.
+      const double negligible = criteria_.tolerance * largest;
+      ASSIGN_OR_RETURN(const Extent extent, ExtentOf(original_, *leaf));
+      const bool is_zero =
+          extent.largest <= negligible && (extent.largest == 0 || IsUnstable(*leaf, extent));
       ASSIGN_OR_RETURN(const Gap gap, MeasureLeaf(leaf, Find(port_.gradients, leaf->name),
-                                                  kGradientFloor * largest));
+                                                  is_zero ? negligible : 0));
       if (gap.differs()) {
         Differ(Difference::Kind::kGradient, OwnerOf(leaf->name), gap);
         break;
       }
-      if (gap.allowed > gap.scale / 2 && gap.scale > criteria_.tolerance * largest) {
+      if (!is_zero && gap.allowed > gap.scale / 2) {
         verdict_.not_compared.push_back(
             absl::StrCat("the gradient of ", leaf->name, ", which the original does not repeat"));
       } else {
@@ -219,7 +228,8 @@ class Judgement {
   const Call& OwnerOf(std::string_view key) const {
     for (size_t dot = key.rfind('.'); dot != std::string_view::npos; dot = key.rfind('.')) {
       key = key.substr(0, dot);
-      if (const auto calls = expected_.find(key); calls != expected_.end()) return *calls->second[0];
+      if (const auto calls = expected_.find(key); calls != expected_.end())
+        return *calls->second[0];
     }
     return original_.calls.back();
   }

@@ -27,9 +27,9 @@ struct Difference {
   Gap gap;
 
   // The rest is for an output.
-  int64_t call = 1;                   // Which of the layer's calls.
-  std::optional<bool> input_agreed;   // Absent if the two take unlike arguments.
-  std::optional<Layer> caller;        // Absent for the model itself.
+  int64_t call = 1;                    // Which of the layer's calls.
+  std::optional<bool> input_agreed;    // Absent if the two take unlike arguments.
+  std::optional<Layer> caller;         // Absent for the model itself.
   std::optional<Layer> last_agreeing;  // The call that returned just before.
 };
 

@@ -23,18 +23,10 @@
 #include "core/files.h"
 #include "core/status_macros.h"
 #include "frontend/convert/compat.h"
+#include "tools/verify/probes.h"
 
 namespace sporeport::verify {
 namespace {
-
-struct Script {
-  std::string_view name;
-  std::string_view text;
-};
-
-constexpr Script kScripts[] = {
-#include "tools/verify/probes.inc"
-};
 
 constexpr size_t kMaxResultBytes = size_t{1} << 30;
 constexpr size_t kShownLogBytes = 2000;
@@ -90,7 +82,8 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create() {
       std::filesystem::absolute(std::filesystem::temp_directory_path() / "sporeport-XXXXXX");
   if (mkdtemp(folder.data()) == nullptr) return FileError("create", folder);
   std::unique_ptr<Workspace> workspace(new Workspace(folder));
-  for (const Script& script : kScripts) RETURN_IF_ERROR(workspace->Write(script.name, script.text));
+  for (const Script& script : ProbeScripts())
+    RETURN_IF_ERROR(workspace->Write(script.name, script.text));
   for (const convert::CompatFile& file : convert::CompatFiles({}, {})) {
     RETURN_IF_ERROR(workspace->Write(file.path, file.text));
   }

@@ -147,7 +147,9 @@ def test_layers_learn_the_version_that_saved_them(written, name):
     state = ms_compat.load(written / name)["wrapped"]
     ms_compat.consume_prefix_in_state_dict_if_present(state, "module.")
     norm, versions = ms_compat.BatchNorm1d(2), []
-    ms_compat.register_load_state_dict_pre_hook(norm, lambda _, state, prefix, metadata, *rest: versions.append(metadata))
+    ms_compat.register_load_state_dict_pre_hook(
+        norm, lambda _, state, prefix, metadata, *rest: versions.append(metadata)
+    )
     ms_compat.load_state_dict(norm, state)
     assert versions == [{"version": 2}]
 

@@ -19,6 +19,7 @@ _UNBOUNDED = 1e300
 
 class TorchRun(probe.Run):
     tensor_type = torch.Tensor
+    operators = torch
 
     def to_array(self, tensor: Any) -> np.ndarray:
         dense = tensor.detach().to_dense()
@@ -54,7 +55,8 @@ def _new_model(module: Any) -> Any:
     torch.manual_seed(JOB["seed"])
     model = probe.build(module, torch.nn.Module)
     if any(map(torch.nn.parameter.is_lazy, model.state_dict(keep_vars=True).values())):
-        raise probe.Refusal("it has lazy layers whose sizes are not set. Call it once in --model")
+        with torch.no_grad():  # The first call gives lazy layers their sizes.
+            TorchRun().forward(model.eval(), [], TorchRun().arguments())
     return model
 
 

@@ -41,6 +41,7 @@ def _load(model: Any, state: Any) -> None:
 
 class MindSporeRun(probe.Run):
     tensor_type = Tensor
+    operators = ops
 
     def to_array(self, tensor: Any) -> np.ndarray:
         return _to_array(tensor)

@@ -4,6 +4,7 @@ A probe's one argument is a job in JSON. It leaves `result.json` or `error.txt` 
 """
 
 import dataclasses
+import functools
 import hashlib
 import importlib
 import importlib.util
@@ -133,13 +134,15 @@ class Leaf:
 class Run:
     """One call of a model. A subclass says how its framework does each step."""
 
-    tensor_type: type
+    tensor_type: Any
+    operators: Any  # The module that holds `rand` and `randn`.
 
     def __init__(self) -> None:
         self.calls: list[dict[str, Any]] = []  # In the order in which they returned. The model's own is last.
         self.gradients: list[Leaf] = []
         self.buffers: list[Leaf] = []
         self.opaque: list[str] = []
+        self.draws: list[str] = []
         self._open: list[dict[str, Any]] = []
         self._started = 0
         self._tracked: dict[str, Any] = {}
@@ -217,6 +220,21 @@ class Run:
         self.calls.append({**self._open.pop(), "outputs": outputs})
         _stages.pop()
 
+    @contextmanager
+    def _equal_draws(self) -> Iterator[None]:
+        """Gives both frameworks NumPy's numbers."""
+        numbers = np.random.RandomState(JOB["seed"])
+        own = {name: getattr(self.operators, name) for name in ("rand", "rand_like", "randn", "randn_like")}
+
+        def draw(name: str, *args: Any, **kwargs: Any) -> Any:
+            drawn, kind = own[name](*args, **kwargs), name.removesuffix("_like")
+            self.draws.append(f"{kind}{list(drawn.shape)}")
+            return drawn * 0 + self.to_tensor(np.asarray(getattr(numbers, kind)(*drawn.shape)), dtype_name(drawn))
+
+        vars(self.operators).update({name: functools.partial(draw, name) for name in own})
+        yield
+        vars(self.operators).update(own)
+
     def forward(self, model: Any, layers: Iterable[tuple[str, Any]], arguments: tuple[Any, Any]) -> Any:
         hooks = []
         for path, layer in layers:
@@ -226,7 +244,8 @@ class Run:
                     layer.register_forward_hook(lambda _, __, output, at=path: self._leave(at, output)),
                 ]
         self._enter("", model, *arguments)
-        output = model(*arguments[0], **arguments[1])
+        with self._equal_draws():
+            output = model(*arguments[0], **arguments[1])
         self._leave("", output)
         for hook in hooks:
             hook.remove()
@@ -278,6 +297,7 @@ class Run:
                 "gradients": [*map(entry, self.gradients)],
                 "buffers": [*map(entry, self.buffers)],
                 "opaque": self.opaque,
+                "draws": self.draws,
             }
 
 

@@ -33,6 +33,13 @@ outputs = net.eval()(torch.tensor([[1, 7, 3]]), [torch.ones(6)])["logits"], plai
 print(json.dumps([output.flatten().tolist() for output in outputs]))
 """
 
+PLANT_FAULT = """
+def faulty():
+    net = Net()
+    net.blocks[1].act.construct = lambda x: x.tanh() * 1.01
+    return net
+"""
+
 LOAD_CKPTS = """
 import json, sys, mindspore
 sys.path[:0] = ["port", "plain_port"]
@@ -97,13 +104,19 @@ def test_a_model_in_a_package_agrees_in_training(folder):
 def test_a_fault_behind_a_zero_scale_is_found_in_its_layer(folder):
     shutil.copytree(folder / "port", folder / "faulty")
     with open(folder / "faulty/net/model.py", "a") as file:
-        file.write(
-            "def faulty():\n    net = Net()\n    net.blocks[1].act.construct = lambda x: x.tanh() * 1.01\n    return net"
-        )
+        file.write(PLANT_FAULT)
     result = compare(folder, *NET, "--converted=faulty/net/model.py", "--converted_model=faulty()")
     assert result.returncode == 1, result.stdout + result.stderr
     assert result.stdout.startswith("The port differs, first in blocks.1.act (Tanh).\n  output: float32[4,6,5], off by")
     assert "Its input agreed" in result.stdout
+
+
+def test_an_original_that_does_not_repeat_itself_proves_nothing(folder):
+    files = ["--in_file=plain.py", "--converted=plain_port/plain.py", "--converted_model=Plain()"]
+    model = "--model=(m := Plain(), m.conv.register_forward_hook(lambda _, x, y: y + y.clone().normal_()))[0]"
+    result = compare(folder, *files, model, "--inputs=float32[1,2,3,3]")
+    assert result.returncode == 2, result.stdout
+    assert "does not repeat its own result, first in conv (Conv2d)" in result.stderr
 
 
 def test_given_weights_and_a_port_with_no_ms_compat(folder, pytorch_outputs):

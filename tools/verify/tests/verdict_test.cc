@@ -74,7 +74,8 @@ class VerdictTest : public testing::Test {
 TEST_F(VerdictTest, JudgesByTheScaleOfTheValues) {
   EXPECT_THAT(SaidOfResults({1000, 0}, {1000, 0.01F}), HasSubstr("agrees"));
   EXPECT_THAT(SaidOfResults({1e-9F, 0}, {2e-9F, 0}), HasSubstr("differs"));
-  EXPECT_THAT(SaidOfResults({-1e9F, 1}, {-1e9F, 1.01F}), HasSubstr("off by 0.01 on values up to 1"));
+  EXPECT_THAT(SaidOfResults({-1e9F, 1}, {-1e9F, 1.01F}),
+              HasSubstr("off by 0.01 on values up to 1"));
   EXPECT_THAT(SaidOfResults({1}, {1.001F}, /*noise=*/0.001), HasSubstr("agrees"));
   EXPECT_THAT(SaidOfResults({1}, {1, 1}), HasSubstr("float32[1] in the original, float32[2]"));
 }
@@ -120,6 +121,20 @@ TEST_F(VerdictTest, NamesTheFirstGradientOfTheBackwardPassAndBuffersBeforeIt) {
   EXPECT_THAT(Said({.train = true}), HasSubstr("first in middle (Layer).\n  gradient of middle.w"));
   original_.trace.buffers.push_back(original_.Tensor({1}, "early.mean"));
   EXPECT_THAT(Said({.train = true}), HasSubstr("buffer of early.mean: float32[1] in the original"));
+}
+
+TEST_F(VerdictTest, ExcusesASmallGradientOnlyIfItIsNoise) {
+  BothReturn("", {1}, {1});
+  original_.trace.gradients = {original_.Tensor({1}, "w"), original_.Tensor({1e-7F}, "b")};
+  port_.trace.gradients = {port_.Tensor({1}, "w"), port_.Tensor({5e-6F}, "b")};
+  EXPECT_THAT(Said({.train = true}), HasSubstr("gradient of b"));
+  original_.trace.gradients[1].noise = 1e-7;
+  EXPECT_THAT(Said({.train = true}), HasSubstr("agrees"));
+}
+
+TEST_F(VerdictTest, RefusesDrawsThatWereNotHeldEqual) {
+  original_.trace.draws = {"randn[2]"};
+  EXPECT_THAT(SaidOfResults({1}, {2}), HasSubstr("draw random numbers in different ways"));
 }
 
 }  // namespace

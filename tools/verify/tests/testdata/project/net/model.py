@@ -16,5 +16,7 @@ class Net(nn.Module):
 
     def forward(self, tokens, extras, scale=1.0):
         x = self.embed(tokens) + extras[0] + self.shift
+        if self.training:
+            x = x + 0.1 * torch.randn_like(x)
         x = self.blocks(x.transpose(1, 2)).transpose(1, 2)
         return {"logits": self.head(x) * scale, "length": x.shape[1]}
