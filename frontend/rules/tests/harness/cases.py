@@ -15,7 +15,7 @@ LIBRARIES = {
     "einops": "einops",
     "einops_layers": "einops.layers.torch",
 }
-_FLAGS = {"random", "shape", "nograd", "raises", "tol", "like", "converted"}
+_FLAGS = {"random", "shape", "nograd", "raises", "tol", "like", "converted", "eager"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Case:
     family: str
     line: int
     text: str
+    shown: str = ""  # what the file says, if `text` was made from it
 
     @property
     def flags(self) -> dict[str, str]:
@@ -53,7 +54,7 @@ class Case:
         return {node.id for node in ast.walk(ast.parse(self.text)) if isinstance(node, ast.Name)}
 
     def __str__(self) -> str:
-        return f"{self.family}.cases:{self.line}: {self.text}"
+        return f"{self.family}.cases:{self.line}: {self.shown or self.text}"
 
 
 def families() -> list[str]:

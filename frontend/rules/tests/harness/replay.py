@@ -1,5 +1,6 @@
 """Runs a case on MindSpore."""
 
+import re
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -90,6 +91,13 @@ class MindSporeObserver(Observer):
         return [by_leaf[id(leaf)] for leaf in leaves]
 
 
+def _place(error: Exception) -> str:
+    """The innermost line of a rule. The graph compiler names it in the message."""
+    frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
+    frames += re.findall(r"In file (\S+:\d+)", str(error))
+    return next((f" ({Path(frame).name})" for frame in reversed(frames) if "ms_compat" in frame), "")
+
+
 def replay(case: Case, program: Program, expected: Observation) -> Observation:
     ms.runtime.launch_blocking()
     ms.set_seed(1)
@@ -99,6 +107,4 @@ def replay(case: Case, program: Program, expected: Observation) -> Observation:
     try:
         return MindSporeObserver(case, expected).observe(program)
     except Exception as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "ms_compat" in frame.filename]
-        place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
-        return Observation(error=error_text(error) + place)
+        return Observation(error=error_text(error).partition(" -----")[0] + _place(error))

@@ -6,7 +6,7 @@ import runpy
 import subprocess
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ class _CastMade(ast.NodeTransformer):
         return ast.Call(ast.Attribute(node, cast), [], []) if cast else node
 
 
-def _evidence(case: Case) -> Iterator[str]:
+def evidence(case: Case) -> Iterator[str]:
     for name in sorted(case.names() & {*inputs.ARRAYS}):
         array = inputs.ARRAYS[name]
         if array.size == 0:
@@ -54,7 +54,7 @@ def _is_marked(statement: ast.stmt) -> bool:
 
 def _lines(case: Case) -> Iterator[str]:
     statements, result = case.parse()
-    yield from _evidence(case)
+    yield from evidence(case)
     for statement in statements:
         text = ast.unparse(_CastMade().visit(statement))
         # The analysis should see what the name holds, which the marker's result would hide.
@@ -62,34 +62,41 @@ def _lines(case: Case) -> Iterator[str]:
     yield f"return {ast.unparse(_CastMade().visit(result))}"
 
 
-def _source(case: Case) -> str:
+def _method(header: str, lines: Iterable[str]) -> str:
+    return textwrap.indent(f"def {header}:\n" + textwrap.indent("\n".join(lines), " " * 4), " " * 4) + "\n"
+
+
+def module_source(case: Case, parameters: list[str], body: Iterable[str], built: Sequence[str] = ()) -> str:
     imports = "\n".join(line for name, line in _IMPORTS.items() if name in case.names() | {"nn", "torch"})
-    body = textwrap.indent("\n".join(_lines(case)), " " * 8)
-    return (
-        f"{imports}\n\n\nclass Case(nn.Module):\n    def forward({', '.join(['self', *_parameters(case)])}):\n{body}\n"
-    )
+    constructor = _method("__init__(self)", ["super().__init__()", *built]) + "\n" if built else ""
+    forward = _method(f"forward({', '.join(['self', *parameters])})", body)
+    return f"{imports}\n\n\nclass Case(nn.Module):\n{constructor}{forward}"
 
 
-def _file_name(case: Case) -> str:
-    return f"{case.family}_{case.line}.py"
+def module_name(case: Case) -> str:
+    return f"{case.family}_{case.line}"
 
 
-def converted(cases: list[Case], convert: Path, folder: Path) -> Callable[[Case], Program]:
-    """Leaves the sources in `folder`/input, and the converted files and their reports in `folder`/output."""
+def convert_each(cases: list[Case], source_of: Callable[[Case], str], convert: Path, folder: Path) -> None:
+    """Leaves the sources in `folder`/input, and the converted files, which can then be imported, in `folder`/output."""
     source, output = folder / "input", folder / "output"
     source.mkdir(parents=True)
     # One at a time, since what any file of a project reads makes the output of all the others more careful.
     for case in cases:
-        path = source / _file_name(case)
-        path.write_text(_source(case))
+        path = source / f"{module_name(case)}.py"
+        path.write_text(source_of(case))
         run = subprocess.run([convert, f"--in_file={path}", f"--output={output}"], capture_output=True, text=True)
         if run.returncode not in (0, 1):
             raise RuntimeError(f"convert exited with {run.returncode}: {run.stderr}")
-    sys.path.insert(0, str(output))
+    sys.path.append(str(output))
+
+
+def converted(cases: list[Case], convert: Path, folder: Path) -> Callable[[Case], Program]:
+    convert_each(cases, lambda case: module_source(case, _parameters(case), _lines(case)), convert, folder)
 
     def program_of(case: Case) -> Program:
         def program(scope: dict[str, Any]) -> Any:
-            module = runpy.run_path(str(output / _file_name(case)))
+            module = runpy.run_path(str(folder / "output" / f"{module_name(case)}.py"))
             return module["Case"]()(*(scope[name] for name in _parameters(case)))
 
         return program
