@@ -254,7 +254,9 @@ class Adamax(ElementwiseOptimizer):
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
         step, (beta1, beta2) = count_step(state), map(float, options["betas"])
         mean = advance_average(state, "exp_avg", gradient, beta1)
-        state["exp_inf"] = mint.maximum(state_or_zeros(state, "exp_inf", gradient) * beta2, gradient.abs() + options["eps"])
+        state["exp_inf"] = mint.maximum(
+            state_or_zeros(state, "exp_inf", gradient) * beta2, gradient.abs() + options["eps"]
+        )
         return mean / state["exp_inf"], options["lr"] / (1 - beta1**step)
 
 
@@ -307,7 +309,9 @@ class Adadelta(ElementwiseOptimizer):
     def _direction(self, gradient: Tensor, state: _Options, options: _Options) -> tuple[Tensor, float]:
         count_step(state)
         square = advance_average(state, "square_avg", gradient * gradient, options["rho"])
-        delta = ((state_or_zeros(state, "acc_delta", gradient) + options["eps"]) / (square + options["eps"])).sqrt() * gradient
+        delta = (
+            (state_or_zeros(state, "acc_delta", gradient) + options["eps"]) / (square + options["eps"])
+        ).sqrt() * gradient
         advance_average(state, "acc_delta", delta * delta, options["rho"])
         return delta, options["lr"]
 

@@ -1,8 +1,12 @@
 """The group of processes that `torch.distributed` starts, as a cluster of MindSpore's."""
 
+import atexit
+import contextlib
 import os
+import socket
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +14,17 @@ from urllib.parse import urlsplit
 from mindspore import communication
 
 from ..core.registry import constant, rule
+
+_SECONDS_TO_MEET = 1800  # as in PyTorch
+
+# The scheduler ends by itself when the workers have left in order. After a crash it would go on holding the port,
+# so it is killed if rank 0 ends without a word.
+_KEEPER = """
+import os, subprocess, sys, threading
+scheduler = subprocess.Popen([sys.executable, "-c", "import mindspore; mindspore.communication.init()"])
+threading.Thread(target=lambda: os.read(0, 1) or scheduler.kill()).start()
+os._exit(scheduler.wait())
+"""
 
 
 class _Group:
@@ -54,16 +69,35 @@ def _meeting_point(init_method: str | None) -> tuple[str, str]:
     return "127.0.0.1" if host == "localhost" else host, str(port)
 
 
+def _scheduler() -> "subprocess.Popen[bytes]":
+    environment = {**os.environ, "MS_ROLE": "MS_SCHED"}
+    keeper: Any = subprocess.Popen([sys.executable, "-c", _KEEPER], 0, env=environment, stdin=subprocess.PIPE)
+
+    @atexit.register
+    def leave_running() -> None:
+        with contextlib.suppress(BrokenPipeError):
+            keeper.stdin.write(b".")
+
+    return keeper
+
+
+def _await_scheduler(host: str, port: str, scheduler: "subprocess.Popen[bytes] | None") -> None:
+    """A worker that finds nobody at first may never connect, however often MindSpore tries again."""
+    deadline = time.monotonic() + _SECONDS_TO_MEET
+    while time.monotonic() < deadline and (scheduler is None or scheduler.poll() is None):
+        with contextlib.suppress(OSError), socket.create_connection((host, int(port)), timeout=5):
+            return
+        time.sleep(0.1)
+    raise RuntimeError(f"MindSpore's scheduler did not start at {host}:{port}")
+
+
 def _join(init_method: str | None, size: int, rank: int) -> None:
     """Does what msrun would have done: MindSpore's workers meet through a scheduler, which rank 0 starts."""
     host, port = _meeting_point(init_method)
     os.environ.update(MS_WORKER_NUM=str(size), MS_SCHED_HOST=host, MS_SCHED_PORT=port)
     if host.startswith("127."):
         os.environ.setdefault("MS_WORKER_IP", host)
-    if rank == 0:
-        # It ends by itself when the workers have left.
-        command = [sys.executable, "-c", "import mindspore; mindspore.communication.init()"]
-        subprocess.Popen(command, env={**os.environ, "MS_ROLE": "MS_SCHED"}, stdin=subprocess.DEVNULL)
+    _await_scheduler(host, port, _scheduler() if rank == 0 else None)
     os.environ.update(MS_ROLE="MS_WORKER", MS_NODE_ID=str(rank))
     communication.init()
 

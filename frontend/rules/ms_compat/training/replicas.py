@@ -4,6 +4,8 @@ import contextlib
 import multiprocessing
 import multiprocessing.connection
 import os
+import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -99,6 +101,17 @@ def _holds_tensors(value: Any) -> bool:
     return isinstance(value, (Tensor, nn.Cell)) or any(map(_holds_tensors, parts))
 
 
+def _run_rank(fn: Callable[..., Any], *args: Any) -> None:
+    """An orderly exit from MindSpore's cluster waits for the other processes, which may be waiting for this one."""
+    try:
+        fn(*args)
+    except Exception:
+        traceback.print_exc()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(1)
+
+
 @rule("torch.multiprocessing.spawn")
 def spawn_processes(
     fn: Callable[..., Any], args: tuple[Any, ...] = (), nprocs: int = 1, join: bool = True, daemon: bool = False
@@ -108,7 +121,7 @@ def spawn_processes(
     if _holds_tensors(args):
         raise NotImplementedError("MindSpore's tensors cannot be shared between processes: make them inside each")
     context = multiprocessing.get_context("spawn")
-    processes = [context.Process(target=fn, args=(rank, *args), daemon=daemon) for rank in range(nprocs)]
+    processes = [context.Process(target=_run_rank, args=(fn, rank, *args), daemon=daemon) for rank in range(nprocs)]
     running = {}
     try:
         for process in processes:
