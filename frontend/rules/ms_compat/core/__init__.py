@@ -1,5 +1,6 @@
 """What all rules build on, and what converted code needs besides rules."""
 
+from .compiling import *
 from .dispatch import *
 from .facts import *
 from .kinds import *

@@ -129,7 +129,10 @@ def is_empty(tensor: Tensor) -> bool:
 
 def has_empty(tensors: Any) -> bool:
     """`is_empty` for any of a sequence."""
-    return any([0 in tensor.shape for tensor in tensors])
+    for tensor in tensors:
+        if 0 in tensor.shape:
+            return True
+    return False
 
 
 # These two do not look at the data, so a compiled graph gains no branch. Under `rare`, the reason to keep one is that

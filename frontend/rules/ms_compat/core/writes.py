@@ -3,6 +3,9 @@
 On MindSpore a write to a view does not reliably reach its base, and can give a wrong gradient. So
 no storage is shared here: a write replaces the contents of one tensor object, and the views that
 `convert` found to matter are copies, linked to their base and kept up to date by `write`.
+
+A compiled graph has in-place operators for its variables and for Parameters. It folds constants before those run, and
+has nowhere to keep links, so a write to a constant or to a view does not compile. Nor does a gradient through a write.
 """
 
 import functools
@@ -15,10 +18,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
-from .facts import is_number
+from .compiling import FunctionTable, compiling, look_up
+from .facts import is_mask, is_number
 from .grad_state import GRAD_STATE
 from .positions import put_positions, take_positions
 from .registry import RULES
+
+_OPERATOR_RULES = FunctionTable(lambda name: RULES.get(f"Tensor.__{name}__"))
+_PYTHON_OPERATORS = FunctionTable(lambda name: getattr(operator, f"__{name}__"))
 
 
 class _Link(NamedTuple):
@@ -29,7 +36,10 @@ class _Link(NamedTuple):
 
 def copy_of(tensor: Tensor) -> Tensor:
     """A Parameter's own `copy` is another Parameter, which passes no gradient back. This always does."""
-    return Tensor.copy(tensor)
+    if not compiling():
+        return Tensor.copy(tensor)
+    # In a graph, `copy` takes integers through float32.
+    return ops.logical_or(tensor, tensor) if is_mask(tensor) else tensor + ops.zeros((), tensor.dtype)
 
 
 def _link_of(tensor: Tensor) -> _Link | None:
@@ -66,11 +76,8 @@ def _unlink(tensor: Tensor) -> None:
     vars(tensor).pop("_compat_views", None)
 
 
-def shared(base: Any, select: Callable[[Any], Any], detached: bool = False) -> Any:
-    """`select(base)`, as a view (or several) that follows writes to `base` and passes on its own."""
+def _linked_views(base: Tensor, select: Callable[[Any], Any], detached: bool) -> Any:
     result = select(base)
-    if not isinstance(base, Tensor):
-        return result
     root = _link_of(base) or _Link(base, np.arange(base.size).reshape(base.shape), False)
     positions = select(Tensor(np.array(root.positions)))
 
@@ -80,11 +87,24 @@ def shared(base: Any, select: Callable[[Any], Any], detached: bool = False) -> A
     return view(result, positions) if isinstance(result, Tensor) else tuple(map(view, result, positions))
 
 
+def shared(base: Any, select: Callable[[Any], Any], detached: bool = False) -> Any:
+    """`select(base)`, as a view (or several) that follows writes to `base` and passes on its own."""
+    if not isinstance(base, Tensor):
+        return select(base)
+    if compiling():
+        raise RuntimeError("a view that shares writes with its base cannot be compiled: assign to the base itself")
+    return _linked_views(base, select, detached)
+
+
+def _marked_as_new(value: Tensor) -> Tensor:
+    value._compat_new_storage = True
+    return value
+
+
 def new_storage(value: Tensor) -> Tensor:
     """A value whose write is an exchange of storage: the target takes its shape, and leaves its views."""
-    marked = ops.stop_gradient(value)
-    marked._compat_new_storage = True
-    return marked
+    value = ops.stop_gradient(value)
+    return value if compiling() else _marked_as_new(value)
 
 
 def _broadcasts(value: Tensor, target: Tensor) -> bool:
@@ -131,12 +151,7 @@ def _write_linked(target: Tensor, value: Tensor, detached: bool) -> None:
         _store(view, seen, detached or view._compat_link.detached)
 
 
-def write(target: Tensor, value: Tensor, detached: bool = False) -> Tensor:
-    """Gives `target` a new value, for all who hold it or a view of it. It keeps its dtype.
-
-    A value with fewer elements is broadcast if it can be; any other gives its shape, as `squeeze_` needs.
-    With `detached`, or under `no_grad`, the gradient ignores the write, as it does one through `.data`.
-    """
+def _write_eagerly(target: Tensor, value: Tensor, detached: bool) -> None:
     if value.has_init:
         value = value.init_data()
     if hasattr(value, "_compat_new_storage"):
@@ -150,6 +165,53 @@ def write(target: Tensor, value: Tensor, detached: bool = False) -> Tensor:
         _write_linked(target, value, detached)
     else:
         _store(target, value, detached)
+
+
+@ops.constexpr
+def _refuse_gradient() -> None:
+    raise RuntimeError(
+        "a compiled graph has no reliable gradient through an in-place write that other code sees: "
+        "assign the new value, or train without jit"
+    )
+
+
+class _WithoutGradient(nn.Cell):
+    """A graph's backward pass misses a write when the tensor is read under another name."""
+
+    def construct(self, value: Tensor) -> Tensor:
+        return value
+
+    def bprop(self, value: Tensor, out: Tensor, dout: Tensor) -> Any:
+        return (_refuse_gradient(),)
+
+
+def _write_in_graph(target: Tensor, value: Tensor, detached: bool) -> None:
+    if ops.isconstant(target):
+        raise RuntimeError(
+            "a compiled graph cannot write to a buffer or another constant tensor: "
+            "make it a Parameter, or assign the new value to the variable"
+        )
+    if value.shape != target.shape:
+        raise RuntimeError("a compiled graph cannot change a tensor's shape in place: assign the new value")
+    if value.dtype != target.dtype:
+        value = value.astype(target.dtype)
+    # The gradient ignores `assign`.
+    if detached or isinstance(target, Parameter):
+        ops.assign(target, ops.stop_gradient(value))
+    else:
+        target.copy_(_WithoutGradient()(value))
+
+
+def write(target: Tensor, value: Tensor, detached: bool = False) -> Tensor:
+    """Gives `target` a new value, for all who hold it or a view of it. It keeps its dtype.
+
+    A value with fewer elements is broadcast if it can be; any other gives its shape, as `squeeze_` needs.
+    With `detached`, or under `no_grad`, the gradient ignores the write, as it does one through `.data`.
+    """
+    if compiling():
+        _write_in_graph(target, value, detached)
+    else:
+        _write_eagerly(target, value, detached)
     return target
 
 
@@ -158,7 +220,7 @@ def into(value: Any, out: Any) -> Any:
     if out is None:
         return value
     if not isinstance(out, Tensor):
-        return tuple([into(part, place) for part, place in zip(value, out)])
+        return tuple([into(value[place], out[place]) for place in range(len(out))])
     return write(out, value if value.shape == out.shape else new_storage(value))
 
 
@@ -167,13 +229,20 @@ def snapshot(tensor: Tensor) -> Tensor:
     return copy_of(tensor)
 
 
+def _before_write(operand: Any, target: Tensor, old: Tensor) -> Any:
+    """In `x.mul_(x)` the operand, too, is the old value. A graph cannot tell whether two tensors are one."""
+    if compiling():
+        return snapshot(operand) if isinstance(operand, Tensor) else operand
+    return old if operand is target else operand
+
+
 def in_place(compute: Callable[..., Tensor], detached: bool = False) -> Callable[..., Tensor]:
     """The form of `compute` that writes its result to its first argument."""
 
     def writer(tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         old = snapshot(tensor)
-        # In `x.mul_(x)` the operand, too, is the old value.
-        return write(tensor, compute(old, *[old if each is tensor else each for each in args], **kwargs), detached)
+        operands = [_before_write(each, tensor, old) for each in args]
+        return write(tensor, compute(old, *operands, **kwargs), detached)
 
     return writer
 
@@ -188,15 +257,28 @@ def as_asked(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return chooser
 
 
+def operator_rule(name: str) -> Any:
+    """The rule for an operator on tensors, by its name in the `operator` module, or None."""
+    return look_up(_OPERATOR_RULES, name)
+
+
+def python_operator(name: str) -> Any:
+    return look_up(_PYTHON_OPERATORS, name)
+
+
 def augment(target: Any, operation: str, operand: Any, detached: bool = False) -> Any:
     """An augmented assignment, by its name in the `operator` module. A tensor is written to."""
     if isinstance(target, Tensor):
-        compute = RULES.get(f"Tensor.__{operation}__") or getattr(operator, f"__{operation}__")
-        return in_place(compute, detached)(target, operand)
-    reflected = RULES.get(f"Tensor.__r{operation}__")
-    if reflected and is_number(target) and isinstance(operand, Tensor):
+        compute = operator_rule(operation)
+        return in_place(python_operator(operation) if compute is None else compute, detached)(target, operand)
+    reflected = operator_rule("r" + operation)
+    if reflected is not None and is_number(target) and isinstance(operand, Tensor):
         return reflected(operand, target)
-    return getattr(operator, f"__i{operation}__")(target, operand)
+    if not compiling():
+        return python_operator("i" + operation)(target, operand)
+    if isinstance(target, (int, float, str, tuple)):
+        return python_operator(operation)(target, operand)
+    raise RuntimeError("a compiled graph cannot change this object in place: assign the new value")
 
 
 @functools.cache

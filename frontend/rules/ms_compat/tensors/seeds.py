@@ -11,8 +11,10 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Tensor, ops
+from mindspore import Tensor
+from mindspore.common import initializer as init
 
+from ..core.compiling import compiling
 from ..core.facts import is_int, rare
 from ..core.kinds import DeviceLike, Indices
 from ..core.registry import rule
@@ -59,11 +61,18 @@ class Generator:
         return self
 
 
-def numpy_source(generator: Generator | None) -> np.random.Generator:
+def numpy_source(generator: Generator | None = None) -> np.random.Generator:
     """For draws that MindSpore lacks. Without a generator, they follow the global seed."""
-    if generator is not None:
-        return generator.source
-    return np.random.default_rng(ops.randint(0, 2**31 - 1, (4,)).asnumpy())
+    if compiling():
+        raise RuntimeError("this random draw is made with NumPy, so a compiled graph would repeat it on every call")
+    return _next_source() if generator is None else generator.source
+
+
+def _next_source() -> np.random.Generator:
+    # A random operator would take milliseconds. Each read of an initializer's seed gives the next pair in a sequence
+    # that `set_seed` starts again, or zeros if no seed was ever set.
+    seeds = init.Initializer().seed
+    return np.random.default_rng(seeds if any(seeds) else None)
 
 
 @rule("torch.manual_seed", "torch.random.manual_seed")

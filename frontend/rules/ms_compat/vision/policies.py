@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.registry import rule
+from ..tensors.seeds import numpy_source
 from .colours import (
     adjust_brightness,
     adjust_contrast,
@@ -20,7 +21,6 @@ from .colours import (
     posterize,
     solarize,
 )
-from .draws import next_draws
 from .geometry import InterpolationMode, interpolation_mode
 from .images import get_image_size
 from .transforms import Compose, ImageTransform
@@ -36,7 +36,7 @@ class RandomApply(ImageTransform):
         self.transforms, self.p = transforms, p
 
     def construct(self, img: Any) -> Any:
-        return Compose(self.transforms)(img) if next_draws().random() < self.p else img
+        return Compose(self.transforms)(img) if numpy_source().random() < self.p else img
 
 
 @rule("torchvision.transforms.RandomChoice")
@@ -54,7 +54,7 @@ class RandomChoice:
 class RandomChoiceV2(RandomChoice):
     def __call__(self, *args: Any) -> Any:
         shares = None if self.p is None else np.divide(self.p, sum(self.p))
-        return self.transforms[next_draws().choice(len(self.transforms), p=shares)](*args)
+        return self.transforms[numpy_source().choice(len(self.transforms), p=shares)](*args)
 
 
 @rule("torchvision.transforms.RandomOrder")
@@ -70,7 +70,7 @@ class RandomOrder(Compose):
 @rule("torchvision.transforms.v2.RandomOrder")
 class RandomOrderV2(Compose):
     def __call__(self, img: Any) -> Any:
-        return Compose([self.transforms[place] for place in next_draws().permutation(len(self.transforms))])(img)
+        return Compose([self.transforms[place] for place in numpy_source().permutation(len(self.transforms))])(img)
 
 
 _ENHANCERS = {
@@ -137,7 +137,7 @@ class RandAugment(_Augmenter):
         self.num_ops, self.magnitude, self.num_magnitude_bins = num_ops, magnitude, num_magnitude_bins
 
     def construct(self, img: Any) -> Any:
-        source = next_draws()
+        source = numpy_source()
         level = float(np.linspace(0, 1, self.num_magnitude_bins)[self.magnitude])
         for name in source.choice(_OPERATIONS, self.num_ops):
             img = self._operated(img, name, level, source)
@@ -158,7 +158,7 @@ class TrivialAugmentWide(_Augmenter):
         return 32.0
 
     def construct(self, img: Any) -> Any:
-        source = next_draws()
+        source = numpy_source()
         level = float(source.choice(np.linspace(0, 1, self.num_magnitude_bins)))
         return self._operated(img, source.choice(_OPERATIONS), level, source)
 
@@ -225,7 +225,7 @@ class AutoAugment(_Augmenter):
 
     def construct(self, img: Any) -> Any:
         get_image_size(img)  # what is not an image raises every time
-        source = next_draws()
+        source = numpy_source()
         for name, chance, strength in self.policies[source.integers(len(self.policies))]:
             if source.random() < chance:
                 img = self._operated(img, name, (strength or 0) / 9, source)

@@ -7,6 +7,7 @@ from typing import Any
 from mindspore import Tensor
 
 from ..core.registry import rule
+from ..tensors.seeds import numpy_source
 from .colours import (
     adjust_brightness,
     adjust_contrast,
@@ -22,7 +23,6 @@ from .colours import (
     rgb_to_grayscale_v2,
     solarize,
 )
-from .draws import next_draws
 from .geometry import height_and_width
 from .images import get_image_num_channels, is_pil
 from .random_geometry import ChanceTransform
@@ -52,7 +52,7 @@ class ColorJitter(ImageTransform):
 
     @staticmethod
     def get_params(brightness: Any, contrast: Any, saturation: Any, hue: Any) -> tuple[Any, ...]:
-        source = next_draws()
+        source = numpy_source()
         factors = [None if span is None else source.uniform(*span) for span in (brightness, contrast, saturation, hue)]
         return Tensor(source.permutation(4)), *factors
 
@@ -74,7 +74,7 @@ class GaussianBlur(ImageTransform):
 
     @staticmethod
     def get_params(sigma_min: float, sigma_max: float) -> float:
-        return next_draws().uniform(sigma_min, sigma_max)
+        return numpy_source().uniform(sigma_min, sigma_max)
 
     def construct(self, img: Any) -> Any:
         return gaussian_blur(img, self.kernel_size, self.get_params(*self.sigma))

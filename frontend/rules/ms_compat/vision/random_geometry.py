@@ -9,7 +9,7 @@ import numpy as np
 from mindspore import Tensor
 
 from ..core.registry import rule
-from .draws import next_draws
+from ..tensors.seeds import numpy_source
 from .geometry import (
     InterpolationMode,
     crop_image,
@@ -38,7 +38,7 @@ class ChanceTransform(ImageTransform):
 
     def construct(self, img: Any) -> Any:
         is_pil(img)  # what is not an image raises every time
-        return self._changed(img) if next_draws().random() < self.p else img
+        return self._changed(img) if numpy_source().random() < self.p else img
 
     def _changed(self, img: Any) -> Any:
         raise NotImplementedError
@@ -82,7 +82,7 @@ class RandomCrop(ImageTransform):
         rows, columns = output_size
         if rows > height or columns > width:
             raise ValueError(f"a crop of {rows} by {columns} does not fit in an image of {height} by {width}")
-        return _placed(next_draws(), height, width, rows, columns)
+        return _placed(numpy_source(), height, width, rows, columns)
 
     def construct(self, img: Any) -> Any:
         if self.padding is not None:
@@ -111,7 +111,7 @@ class RandomResizedCrop(ImageTransform):
     @staticmethod
     def get_params(img: Any, scale: Sequence[float], ratio: Sequence[float]) -> _Box:
         _, height, width = get_dimensions(img)
-        source = next_draws()
+        source = numpy_source()
         for columns, rows in _drawn_sides(source, height * width, scale, ratio):
             if 0 < rows <= height and 0 < columns <= width:
                 return _placed(source, height, width, rows, columns)
@@ -142,7 +142,7 @@ class RandomErasing(ChanceTransform):
     @staticmethod
     def get_params(img: Tensor, scale: Any, ratio: Any, value: Any = None) -> tuple[int, int, int, int, Tensor]:
         channels, height, width = get_dimensions(img)
-        source = next_draws()
+        source = numpy_source()
         for rows, columns in _drawn_sides(source, height * width, scale, ratio):
             if rows < height and columns < width:
                 noise = source.standard_normal((channels, rows, columns))
@@ -178,7 +178,7 @@ class RandomRotation(ImageTransform):
 
     @staticmethod
     def get_params(degrees: Sequence[float]) -> float:
-        return next_draws().uniform(degrees[0], degrees[1])
+        return numpy_source().uniform(degrees[0], degrees[1])
 
     def construct(self, img: Any) -> Any:
         return rotate_image(img, self.get_params(self.degrees), self.interpolation, self.expand, self.center, self.fill)
@@ -207,7 +207,7 @@ class RandomAffine(ImageTransform):
     def get_params(
         degrees: Any, translate: Any, scale_ranges: Any, shears: Any, img_size: Sequence[int]
     ) -> tuple[float, tuple[int, ...], float, tuple[float, float]]:
-        draw = next_draws().uniform
+        draw = numpy_source().uniform
         move = tuple(round(draw(-1, 1) * share * side) for share, side in zip(translate or (0, 0), img_size))
         slants = [*(shears or ()), 0, 0, 0, 0]
         return draw(*degrees), move, draw(*(scale_ranges or (1, 1))), (draw(*slants[:2]), draw(*slants[2:4]))
@@ -235,7 +235,7 @@ class RandomPerspective(ChanceTransform):
         is_far = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
         corners = is_far * (width - 1, height - 1)
         reach = [int(distortion_scale * (side // 2)) + 1 for side in (width, height)]
-        inwards = next_draws().integers(0, reach, (4, 2)) * (1 - 2 * is_far)
+        inwards = numpy_source().integers(0, reach, (4, 2)) * (1 - 2 * is_far)
         return corners.tolist(), (corners + inwards).tolist()
 
     def _changed(self, img: Any) -> Any:
