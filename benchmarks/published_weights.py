@@ -18,7 +18,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 
 RESNET = "resnet18.a1_in1k"
-NEW_TOKENS = 40
+NEW_TOKENS = 20
 # Each word, with the space before it, is one of GPT-2's tokens.
 PROMPT = "The best way to learn a new language is"
 

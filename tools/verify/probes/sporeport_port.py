@@ -69,6 +69,9 @@ def record() -> dict[str, Any]:
     module = probe.import_source()
     compat, run = _compat(), MindSporeRun()
     model = _new_model(module, JOB["seed"])
+    if any(weight.size == 0 for weight in model.get_parameters()):
+        with compat.no_grad():  # The first call gives lazy layers their sizes.
+            MindSporeRun().forward(model.set_train(False), [], MindSporeRun().arguments())
     _load(model, compat.load(JOB["original_weights"]))
     model.set_train(JOB["train"])
     probe.seed_host(JOB["seed"])
