@@ -140,8 +140,20 @@ cc_library(
     srcs = ["survey.cc"],
     hdrs = ["survey.h"],
     deps = [
+        ":native_layers",
         "//frontend/flow",
         "//frontend/flow:syntax",
+        "//frontend/rules:tables",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "native_layers",
+    srcs = ["native_layers.cc"],
+    hdrs = ["native_layers.h"],
+    deps = [
+        "//frontend/flow",
         "//frontend/rules:tables",
         "//third_party:absl",
     ],

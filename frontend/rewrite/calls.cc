@@ -236,12 +236,30 @@ FileRewriter::Rewritten FileRewriter::RewriteLayerCall(NodeId call, const rules:
   const rules::Definition& type = *api.rule;
   const bool writes = HasMark(call, flow::kSeen);
   std::optional<Spelling> spelling =
-      !writes && survey_.CanBeNative(type) ? SpellInPlace(call, type, actuals) : std::nullopt;
+      !writes && survey_.layers().CanBeNative(type) ? SpellInPlace(call, type, actuals) : std::nullopt;
   if (!spelling) spelling = Spell(call, type, actuals);
   RecordSpelling(call, api, type, *spelling);
+  if (const std::optional<flow::Site> obstacle = survey_.layers().ObstacleOf(type)) {
+    const python::File& file = flow_.project().file(obstacle->file);
+    const Position place = file.source->PositionOf(file.tree[obstacle->node].begin);
+    findings_.back().second.advice =
+        absl::StrCat("MindSpore's own layer would behave differently at ", file.source->path(), ":",
+                     place.line, ":", place.column, ".");
+  }
   if (!writes) return spelling->code;
   findings_.back().second.advice = "Other code sees what this layer writes to its input.";
   return Code{absl::StrCat(Compat("writing"), "(", spelling->code->text, ")")};
+}
+
+void FileRewriter::SettleLayers(const flow::Flow& flow, Survey& survey) {
+  std::optional<FileRewriter> trial;
+  survey.layers().Settle([&](flow::Site call) {
+    if (!trial || trial->file_ != call.file) trial.emplace(flow, survey, call.file);
+    const std::optional<Reference> reference = trial->ReferenceAt(trial->tree_.child(call.node, 0));
+    if (!reference || trial->HasMark(call.node, flow::kSeen)) return false;
+    const rules::Definition& type = *reference->api->rule;
+    return trial->SpellInPlace(call.node, type, trial->ActualsOf(call.node, &type)).has_value();
+  });
 }
 
 FileRewriter::Rewritten FileRewriter::RewriteSuperCall(NodeId call, const rules::Api& api) {

@@ -25,6 +25,8 @@ class FileRewriter {
  public:
   FileRewriter(const flow::Flow& flow, const Survey& survey, python::FileId file);
   Conversion Run();
+  // Decides which layers are MindSpore's own, by trying the calls that build them.
+  static void SettleLayers(const flow::Flow& flow, Survey& survey);
 
  private:
   using Actuals = absl::InlinedVector<Actual, 6>;

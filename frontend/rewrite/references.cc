@@ -59,7 +59,7 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
   }
   const rules::Definition* rule = api == nullptr ? nullptr : api->callable();
   if (is_annotation &&
-      (rule == nullptr || !rule->is_class || (rule->is_layer && survey_.CanBeNative(*rule)) ||
+      (rule == nullptr || !rule->is_class || (rule->is_layer && survey_.layers().CanBeNative(*rule)) ||
        rule->name.text().ends_with("Tensor"))) {
     const bool is_tensor =
         reference.path.text().ends_with("Tensor") || reference.path.text().ends_with("Variable");
@@ -67,6 +67,12 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
     if (is_tensor) return {names_.Use("mindspore.Tensor")};
     if (rule != nullptr && rule->is_layer) return {names_.Use("mindspore.nn") + ".Cell"};
     return any_type;
+  }
+  if (rule != nullptr && IsTestedType(tree_, node) && survey_.layers().IsTestedNatively(*rule)) {
+    const std::string_view type = rule->native_class.text();
+    Record(node, Finding::Outcome::kNative, api->name.text(), std::string(type));
+    const size_t dot = type.find('.');
+    return {absl::StrCat(names_.Use(absl::StrCat("mindspore.", type.substr(0, dot))), type.substr(dot))};
   }
   if (rule != nullptr) {
     RecordSpelling(node, *api, *rule, {});
@@ -100,7 +106,8 @@ FileRewriter::Rewritten FileRewriter::RewriteAttribute(NodeId node) {
                     {{{.node = owner}, {.code = Code{Quoted(name.text())}}}});
   };
 
-  const std::optional<Name> renamed = RenamedAttribute(receiver, name);
+  const std::optional<Name> renamed =
+      RenamedAttribute(receiver, is_load ? survey_.layers().Renamed(receiver, name) : name);
   if (!renamed && is_load) return dispatched(name.text());
   if (renamed.value_or(name) != name) {
     Record(node, Finding::Outcome::kNative, name.text(), std::string(renamed->text()));

@@ -111,6 +111,7 @@ analysis::CacheStats ConvertProject(std::string root_name,
         return;
       group.flow = std::make_unique<flow::Flow>(project, group.files, options.use_cache);
       group.survey = std::make_unique<Survey>(*group.flow);
+      FileRewriter::SettleLayers(*group.flow, *group.survey);
       const std::lock_guard lock(mutex);
       stats += group.flow->stats();
     });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rules/tables.h"
@@ -17,10 +18,13 @@ using python::Kind;
 using python::NodeId;
 using python::Tree;
 
-// An attribute whose name is computed, or a use that could tell any two classes apart.
-Name AnyName() {
-  static const Name kName("<any>");
-  return kName;
+Name AnyName() { return NativeLayers::AnyName(); }
+
+// These replace a layer's weight, or read it under PyTorch's name.
+bool IsWeightWrapper(std::string_view api) {
+  return std::ranges::any_of(
+      std::array{"weight_norm", "spectral_norm", "parametriz", "prune", "fuse_"},
+      [&](std::string_view word) { return absl::StrContains(api, word); });
 }
 
 bool IsModeSwitch(const Tree& tree, NodeId definition) {
@@ -35,6 +39,13 @@ bool IsModeSwitch(const Tree& tree, NodeId definition) {
 
 bool IsCallee(const Tree& tree, NodeId node) {
   return tree.kind(tree.parent(node)) == Kind::kCall && tree.child(tree.parent(node), 0) == node;
+}
+
+bool IsTestedType(const Tree& tree, NodeId node) {
+  if (tree.kind(tree.parent(node)) == Kind::kTuple) node = tree.parent(node);
+  const NodeId call = tree.parent(node);
+  return tree.kind(call) == Kind::kCall && tree.children(call).size() == 3 &&
+         tree.child(call, 2) == node && tree.text(tree.child(call, 0)) == "isinstance";
 }
 
 bool IsDecorator(const Tree& tree, NodeId node) {
@@ -58,12 +69,13 @@ bool IsInAnnotation(const Tree& tree, NodeId node) {
   return false;
 }
 
-Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()) {
+Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), layers_(kinds_) {
   static const Name kTrain("train");
   for (const python::FileId file : flow.files()) {
     const Tree& tree = flow.project().file(file).tree;
     const flow::FileFacts& facts = flow.facts(file);
     for (NodeId node = 1; node < tree.size(); ++node) {
+      site_ = {file, node};
       switch (tree.kind(node)) {
         case Kind::kAttribute:
           VisitAttribute(file, node);
@@ -95,21 +107,22 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()) {
           NoteUse(layers,
                   Name(is_slice                       ? "__getslice__"
                        : tree[node].Has(python::kDel) ? "__delitem__"
-                                                      : "__getitem__"),
-                  false);
+                                                      : "__getitem__"));
           break;
         }
         case Kind::kBinOp:
           if (kinds_.MayBe(facts.values[tree.child(node, 0)],
                            analysis::KindsOf(ValueKind::kObject))) {
-            NoteUse(facts.values[tree.child(node, 0)], Name("__add__"), false);
+            NoteUse(facts.values[tree.child(node, 0)], Name("__add__"));
           }
           break;
         case Kind::kFunctionDef:
           if (tree[node].name == kTrain && IsModeSwitch(tree, node)) {
             const flow::ClassId owner = flow.index().ClassAround({file, node});
-            overrides_train_ |= owner != kNoClass &&
-                                (flow.index()[owner].is_module || flow.index()[owner].is_mixin);
+            if (owner == kNoClass || !(flow.index()[owner].is_module || flow.index()[owner].is_mixin)) break;
+            overrides_train_ = true;
+            // The `set_train` of MindSpore's containers does not call that of their children.
+            NoteUse(kinds_.any_module, Name("__setattr__"), Access::kStore);
           }
           break;
         default:
@@ -127,23 +140,12 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()) {
     if (is_rebound || (name == AnyName() && Reads(Name("_buffers")))) need_module_.insert(family);
   }
   has_reserved_names_ = std::ranges::any_of(flow.index().module_names(), rules::IsReservedByCell);
-  for (const rules::Definition* layer : rules::Catalog::Get().layers_with_native()) {
-    if (IsUnobserved(*layer)) native_.insert(layer);
-  }
 }
 
-void Survey::NoteUse(Value receiver, Name attribute, bool is_store) {
-  auto& uses = is_store ? layer_stores_ : layer_reads_;
+void Survey::NoteUse(Value receiver, Name attribute, Access access) {
+  layers_.NoteUse(site_, receiver, attribute, access);
+  const bool is_store = access == Access::kStore;
   for (const Value one : kinds_.alternatives(receiver)) {
-    if (const rules::Definition* layer = kinds_.RuleClassOf(one)) {
-      uses.insert({layer, attribute});
-    } else if (kinds_.IsObject(one, flow::kAnyModule)) {
-      uses.insert({nullptr, attribute});
-    } else if (kinds_.kind(one) == ValueKind::kUnknown &&
-               (rules::OwnersOf(attribute) & rules::kOtherMethod) == 0) {
-      if (attribute != AnyName() && !attribute.text().starts_with("__"))
-        uses.insert({nullptr, attribute});
-    }
     const bool has_class = kinds_.IsObject(one, flow::kInstance);
     const flow::ClassId family =
         has_class ? flow_.index()[static_cast<flow::ClassId>(kinds_.payload(one))].family
@@ -170,23 +172,25 @@ void Survey::VisitAttribute(python::FileId file, NodeId node) {
   if (kinds_.kind(receiver) == ValueKind::kSymbol) return;
   if (receiver == Value::kNothing) receiver = kinds_.lost;
   const bool is_store = tree[node].Has(python::kStore) || tree[node].Has(python::kDel);
-  NoteUse(receiver, name, is_store);
+  NoteUse(receiver, name, is_store ? Access::kStore : Access::kRead);
+  if (is_called && (name == "apply" || name.text().ends_with("modules") || name.text().ends_with("children")))
+    layers_.NoteWalk(site_);
   if (is_called &&
       (name == "add_module" || name == "register_module" || name == "register_parameter"))
-    NoteUse(receiver, Name("__setattr__"), true);
+    NoteUse(receiver, Name("__setattr__"), Access::kStore);
   const bool is_self = tree[owner].name == "self";
   if ((name == "__class__" || name == "_get_name" || name == "__dict__") && !is_self &&
       !kinds_.IsOnly(receiver, flow::kTensorKinds)) {
     NoteUse(kinds_.MayBe(receiver, analysis::KindsOf(ValueKind::kUnknown)) ? kinds_.any_module
                                                                            : receiver,
-            AnyName(), false);
+            AnyName());
   }
   if ((name == "_parameters" || name == "_buffers") && !is_self)
-    NoteUse(receiver, AnyName(), false);
+    NoteUse(receiver, AnyName());
   // The buffers of any layer under the receiver are listed, and MindSpore's norms lack this one.
   if (is_called && (name == "buffers" || name == "named_buffers"))
-    NoteUse(kinds_.any_module, Name("num_batches_tracked"), false);
-  if (name == "_modules" && !is_self) NoteUse(receiver, Name("__delitem__"), false);
+    NoteUse(kinds_.any_module, Name("num_batches_tracked"));
+  if (name == "_modules" && !is_self) NoteUse(receiver, Name("__delitem__"));
 
   // Cell would register a plain list of parameters, and take a buffer for a plain tensor.
   const Value stored = is_store ? facts.values[node] : Value::kNothing;
@@ -231,7 +235,7 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
   const Value first = facts.values[children[1]];
   if (IsTorchName(facts.values[children[0]], "torch.save") && HoldsModule(first)) {
     // MindSpore's own layers hold operators, which a checkpoint cannot.
-    NoteUse(kinds_.any_module, AnyName(), false);
+    NoteUse(kinds_.any_module, AnyName());
   } else if (callee == "register_buffer" && tree.kind(children[0]) == Kind::kAttribute) {
     const Value receiver = facts.values[tree.child(children[0], 0)];
     const bool has_class = kinds_.IsObject(receiver, flow::kInstance);
@@ -244,65 +248,47 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
   } else if (callee == "getattr" || callee == "hasattr" || callee == "setattr" ||
              callee == "delattr") {
     read_.insert(name_at(2));
-    NoteUse(first, name_at(2), callee == "setattr" || callee == "delattr");
+    NoteUse(first, name_at(2), callee == "setattr" || callee == "delattr" ? Access::kStore : Access::kProbe);
   } else if ((callee == "type" && children.size() == 2 && tree[children[1]].name != "self") ||
              callee == "vars") {
     const bool is_named = tree.kind(tree.parent(node)) == Kind::kAttribute;
     NoteUse(is_named && kinds_.MayBe(first, analysis::KindsOf(ValueKind::kUnknown))
                 ? kinds_.any_module
                 : first,
-            AnyName(), false);
+            AnyName());
   }
 }
 
 void Survey::VisitReference(python::FileId file, NodeId node) {
   const Tree& tree = flow_.project().file(file).tree;
   const Value value = flow_.facts(file).values[node];
-  if (!kinds_.MayBe(value, analysis::KindsOf(ValueKind::kSymbol)) || IsCallee(tree, node) ||
-      tree[node].Has(python::kStore))
-    return;
   const NodeId parent = tree.parent(node);
-  const bool is_base = tree.kind(tree.parent(parent)) == Kind::kClassDef;
-  if (is_base || tree.kind(parent) == Kind::kAttribute) return;
+  if (!kinds_.MayBe(value, analysis::KindsOf(ValueKind::kSymbol)) || tree[node].Has(python::kStore))
+    return;
+  // Only a name that is spelled out can be rewritten.
+  const bool is_direct =
+      flow_.project().Resolve(file, node).type == python::Target::Type::kExternal;
   for (const Value one : kinds_.alternatives(value)) {
     if (kinds_.kind(one) != ValueKind::kSymbol || kinds_.traits(one) != flow::kExternalName ||
         !rules::IsTorchPath(kinds_.name(one)))
       continue;
     const rules::Api* api = rules::Catalog::Get().Find(kinds_.name(one));
-    if (api == nullptr && kinds_.name(one) == "torch.nn") layer_reads_.insert({nullptr, AnyName()});
-    if (api != nullptr && api->rule != nullptr && api->rule->is_layer &&
-        api->name != "torch.nn.Module")
-      classes_as_values_.insert(api->rule);
+    const bool is_owner = tree.kind(parent) == Kind::kAttribute;
+    if (api == nullptr && !is_owner && kinds_.name(one) == "torch.nn")
+      NoteUse(kinds_.any_module, AnyName());
+    if (api == nullptr || api->rule == nullptr || api->name == "torch.nn.Module") continue;
+    const rules::Definition& rule = *api->rule;
+    if (IsWeightWrapper(api->name.text())) NoteUse(kinds_.any_module, Name("weight"), Access::kStore);
+    if (IsCallee(tree, node)) {
+      if (is_direct) layers_.NoteCall({file, parent}, rule);
+    } else if (is_owner || tree.kind(tree.parent(parent)) == Kind::kClassDef) {
+      layers_.NoteSubclass(rule);
+    } else if (rule.is_layer && is_direct && IsTestedType(tree, node)) {
+      layers_.NoteTypeTest(site_, rule);
+    } else if (rule.is_layer) {
+      layers_.NoteClassAsValue(site_, rule);
+    }
   }
-}
-
-bool Survey::IsUnobserved(const rules::Definition& layer) const {
-  static const Name kWeight("weight");
-  const bool is_container = layer.attributes.contains(Name("__getitem__"));
-  // A Cell's `set_train` does not call that of its children.
-  if (is_container && overrides_train_) return false;
-  for (const std::string_view wrapper : {"weight_norm", "spectral_norm", "parametrize", "prune",
-                                         "fuse_conv_bn_eval", "fuse_linear_bn_eval"}) {
-    if (layer.attributes.contains(kWeight) && Reads(Name(wrapper))) return false;
-  }
-  if (std::ranges::any_of(classes_as_values_,
-                          [&](const rules::Definition* type) { return layer.DerivesFrom(*type); }))
-    return false;
-  const auto is_about = [&](const LayerUse& use) {
-    return use.first == nullptr || layer.DerivesFrom(*use.first);
-  };
-  const auto read_tells = [&](const LayerUse& use) {
-    return is_about(use) && (use.second == AnyName() || (layer.attributes.contains(use.second) &&
-                                                         !layer.keeps.contains(use.second)));
-  };
-  const auto store_tells = [&](const LayerUse& use) {
-    const bool may_be_child =
-        is_container && (use.second == "__setattr__" || use.second == AnyName());
-    return is_about(use) &&
-           (use.first != nullptr || layer.attributes.contains(use.second) || may_be_child);
-  };
-  return std::ranges::none_of(layer_reads_, read_tells) &&
-         std::ranges::none_of(layer_stores_, store_tells);
 }
 
 bool Survey::NeedsModule(flow::ClassId id) const {

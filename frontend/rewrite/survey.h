@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "frontend/flow/flow.h"
+#include "frontend/rewrite/native_layers.h"
 
 namespace sporeport::rewrite {
 
@@ -16,8 +17,9 @@ class Survey {
 
   // Whether the group names an attribute, imports a name, or spells "inf" or "nan".
   bool Reads(Name name) const { return read_.contains(name); }
-  // Whether nothing in the group could tell MindSpore's own layer from this class.
-  bool CanBeNative(const rules::Definition& layer) const { return native_.contains(&layer); }
+  // To be settled before the first file is rewritten.
+  NativeLayers& layers() { return layers_; }
+  const NativeLayers& layers() const { return layers_; }
   // Whether a class needs ms_compat.Module as its base.
   bool NeedsModule(flow::ClassId id) const;
   // Whether a class's instances must start in training mode.
@@ -27,24 +29,21 @@ class Survey {
   bool has_reserved_names() const { return has_reserved_names_; }
 
  private:
-  // A class of ms_compat, or null for any.
-  using LayerUse = std::pair<const rules::Definition*, Name>;
+  using Access = NativeLayers::Access;
 
   void VisitAttribute(python::FileId file, python::NodeId node);
   void VisitCall(python::FileId file, python::NodeId node);
   void VisitReference(python::FileId file, python::NodeId node);
-  void NoteUse(analysis::Value receiver, Name attribute, bool is_store);
+  void NoteUse(analysis::Value receiver, Name attribute, Access access = Access::kProbe);
   bool IsTorchName(analysis::Value value, std::string_view path) const;
   bool HoldsModule(analysis::Value value) const;
-  bool IsUnobserved(const rules::Definition& layer) const;
+  
 
   const flow::Flow& flow_;
   const flow::Kinds& kinds_;
   absl::flat_hash_set<Name> read_;
-  absl::flat_hash_set<LayerUse> layer_reads_;
-  absl::flat_hash_set<LayerUse> layer_stores_;
-  absl::flat_hash_set<const rules::Definition*> classes_as_values_;
-  absl::flat_hash_set<const rules::Definition*> native_;
+  flow::Site site_;  // The node in hand.
+  NativeLayers layers_;
   // By family; kNoClass stands for all.
   absl::flat_hash_set<std::pair<flow::ClassId, Name>> stores_;
   absl::flat_hash_set<std::pair<flow::ClassId, Name>> buffers_;
@@ -56,6 +55,8 @@ class Survey {
 
 // Whether a node is, or lies in, an annotation.
 bool IsInAnnotation(const python::Tree& tree, python::NodeId node);
+// Whether a node is, or is one of, the classes that `isinstance` is given.
+bool IsTestedType(const python::Tree& tree, python::NodeId node);
 bool IsDecorator(const python::Tree& tree, python::NodeId node);
 bool IsCallee(const python::Tree& tree, python::NodeId node);
 

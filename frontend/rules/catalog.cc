@@ -74,6 +74,16 @@ const Definition** SlotForMark(Api& api, std::string_view mark) {
   return &api.setter;
 }
 
+// The classes that are called, such as `nn.Dense` and `mint.nn.SiLU`.
+void CollectNativeClasses(const Tree& tree, NodeId node, absl::flat_hash_set<Name>& names) {
+  if (tree.kind(node) == Kind::kCall) {
+    const NodeId callee = tree.child(node, 0);
+    if (tree.kind(callee) == Kind::kAttribute && tree[tree.child(callee, 0)].name == "nn")
+      names.emplace(tree.text(callee));
+  }
+  for (const NodeId child : tree.children(node)) CollectNativeClasses(tree, child, names);
+}
+
 void CollectSelfStores(const Tree& tree, NodeId node, absl::flat_hash_set<Name>& names) {
   static const Name kSelf("self");
   const auto is_on_self = [&](NodeId id) {
@@ -167,6 +177,51 @@ Definition& Catalog::Define(python::FileId file, NodeId node) {
   return definition;
 }
 
+void Catalog::ReadNativeMark(Definition& layer, const Definition& method) {
+  const Tree& source = tree(layer);
+  layer.native = &method;
+  for (const NodeId keyword : source.children(source.group(method.node, 0)[0]).subspan(1)) {
+    layer.has_cells |= source[keyword].name == "has_cells";
+    const std::string names = python::StringValue(source, source.child(keyword, 0)).value_or("");
+    for (const std::string_view name : absl::StrSplit(names, ' ', absl::SkipEmpty())) {
+      const std::pair<std::string_view, std::string_view> pair = absl::StrSplit(name, '=');
+      if (pair.second.empty()) {
+        layer.keeps.emplace(name);
+      } else {
+        layer.renames.emplace(pair.first, pair.second);
+      }
+    }
+  }
+  absl::flat_hash_set<Name> built;
+  CollectNativeClasses(source, source.children(method.node).back(), built);
+  if (built.size() == 1) layer.native_class = *built.begin();
+  for (const Name type : built) {
+    const auto [first, is_new] = native_classes_.try_emplace(type, &layer);
+    if (!is_new) first->second->native_class = layer.native_class = Name();
+  }
+  layers_with_native_.push_back(&layer);
+}
+
+bool Catalog::Builds(const Definition& rule, const Definition& layer) const {
+  // Only a class builds layers, but for a few functions that return one.
+  const Tree& home = tree(rule);
+  if (&rule == &layer || (!rule.is_layer && !(rule.is_class && rule.DerivesFrom(layer)) &&
+                          (rule.is_class || home.text(home.child(rule.node, 3)) == "Tensor")))
+    return false;
+  absl::flat_hash_set<const Definition*> seen = {&rule};
+  std::vector<std::pair<python::FileId, NodeId>> pending = {{rule.file, rule.node}};
+  while (!pending.empty()) {
+    const auto [file, node] = pending.back();
+    pending.pop_back();
+    const Tree& source = project_->file(file).tree;
+    const Definition* named = source.kind(node) == Kind::kName ? Resolve(file, node) : nullptr;
+    if (named == &layer) return true;
+    if (named != nullptr && seen.insert(named).second) pending.emplace_back(named->file, named->node);
+    for (const NodeId child : source.children(node)) pending.emplace_back(file, child);
+  }
+  return false;
+}
+
 void Catalog::CompleteClass(Definition& definition) {
   if (!completed_.insert(&definition).second) return;
   const Tree& source = tree(definition);
@@ -177,13 +232,7 @@ void Catalog::CompleteClass(Definition& definition) {
     const Definition& method = Define(definition.file, statement);
     const auto marks = source.group(statement, 0);
     if (!marks.empty() && source.text(marks[0]).starts_with("native(")) {
-      definition.native = &method;
-      layers_with_native_.push_back(&definition);
-      for (const NodeId keyword : source.children(marks[0]).subspan(1)) {
-        const std::string kept = python::StringValue(source, source.child(keyword, 0)).value();
-        for (const std::string_view name : absl::StrSplit(kept, ' ', absl::SkipEmpty()))
-          definition.keeps.emplace(name);
-      }
+      ReadNativeMark(definition, method);
       continue;
     }
     definition.methods[method.name] = &method;

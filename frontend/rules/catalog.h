@@ -32,6 +32,9 @@ struct Definition {
   absl::flat_hash_set<Name> attributes;                  // Its methods, and what they assign.
   const Definition* native = nullptr;                    // Builds MindSpore's own layer.
   absl::flat_hash_set<Name> keeps;                       // The attributes that the two share.
+  absl::flat_hash_map<Name, Name> renames;               // Those that have another name there.
+  Name native_class;       // Such as `nn.Dense`, if that stands for this layer alone.
+  bool has_cells = false;  // MindSpore's layer holds Cells of its own.
 
   // The place of a parameter, or -1.
   int ParameterIndex(Name parameter) const;
@@ -66,6 +69,8 @@ class Catalog {
 
   // The definition that an expression in ms_compat names, or null.
   const Definition* Resolve(python::FileId file, python::NodeId expression) const;
+  // Whether using a rule may make an instance of another class, or of a subclass of that.
+  bool Builds(const Definition& rule, const Definition& layer) const;
   const Definition& definition(uint32_t index) const { return definitions_[index]; }
   const python::Project& project() const { return *project_; }
   const python::Tree& tree(const Definition& definition) const {
@@ -81,6 +86,7 @@ class Catalog {
   static const Api* Lookup(const Index& index, Name name);
   Definition& Define(python::FileId file, python::NodeId node);
   void CompleteClass(Definition& definition);
+  void ReadNativeMark(Definition& layer, const Definition& method);
   void ReadMarks(const Definition& definition);
   Api& Enter(std::string_view name);
 
@@ -89,6 +95,7 @@ class Catalog {
   absl::flat_hash_map<std::pair<python::FileId, python::SymbolId>, Definition*> by_symbol_;
   absl::flat_hash_set<const Definition*> completed_;
   std::vector<const Definition*> layers_with_native_;
+  absl::flat_hash_map<Name, Definition*> native_classes_;
   std::deque<Api> apis_;
   Index paths_;
   Index tensor_members_;

@@ -1,0 +1,77 @@
+#ifndef SPOREPORT_FRONTEND_REWRITE_NATIVE_LAYERS_H_
+#define SPOREPORT_FRONTEND_REWRITE_NATIVE_LAYERS_H_
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "frontend/flow/flow.h"
+
+namespace sporeport::rewrite {
+
+// Which layers of a group can be MindSpore's own: those that nothing could tell from PyTorch's.
+//
+// A type test or a renamed attribute is rewritten too. That holds only if every instance of the
+// class is MindSpore's, so such a class is native everywhere or nowhere.
+class NativeLayers {
+ public:
+  using Layer = rules::Definition;
+  enum class Access : uint8_t {
+    kRead,   // `layer.name`, which can be renamed, and raises if there is none
+    kProbe,  // `hasattr`, an operator, or anything else that cannot be renamed
+    kStore,
+  };
+
+  explicit NativeLayers(const flow::Kinds& kinds) : kinds_(kinds) {}
+
+  // An attribute whose name is computed, or a use that could tell any two classes apart.
+  static Name AnyName();
+
+  // What the group does, in any order.
+  void NoteUse(flow::Site site, analysis::Value receiver, Name attribute, Access access);
+  void NoteClassAsValue(flow::Site site, const Layer& type);
+  void NoteTypeTest(flow::Site site, const Layer& type);
+  void NoteSubclass(const Layer& type) { subclassed_.insert(&type); }
+  void NoteCall(flow::Site call, const rules::Definition& rule);
+  void NoteWalk(flow::Site site);
+  // Decides. `builds_native` says whether a call of a layer's class has a MindSpore spelling.
+  void Settle(absl::FunctionRef<bool(flow::Site)> builds_native);
+
+  bool CanBeNative(const Layer& layer) const {
+    return layer.native != nullptr && !obstacles_.contains(&layer);
+  }
+  // The place that stops a layer from being MindSpore's own.
+  std::optional<flow::Site> ObstacleOf(const Layer& layer) const;
+  // Whether a type test names MindSpore's class.
+  bool IsTestedNatively(const Layer& layer) const {
+    return CanBeNative(layer) && pledges_.contains(&layer);
+  }
+  // What an attribute that is read is called in the output.
+  Name Renamed(analysis::Value receiver, Name attribute) const;
+
+ private:
+  // Null stands for any layer.
+  void Observe(flow::Site site, const Layer* type, Name attribute, Access access);
+  // The new name, if all that the receiver may be gives the attribute the same one.
+  std::optional<Name> CommonRename(analysis::Value receiver, Name attribute) const;
+  bool IsBuiltElsewhere(const Layer& layer) const;
+
+  const flow::Kinds& kinds_;
+  absl::flat_hash_map<const Layer*, flow::Site> obstacles_;
+  // The classes that are native everywhere or nowhere, and why.
+  absl::flat_hash_map<const Layer*, flow::Site> pledges_;
+  // The receivers of renamed attributes. All the classes in one stand or fall together.
+  std::vector<std::pair<analysis::Value, flow::Site>> renamed_;
+  absl::flat_hash_set<std::tuple<analysis::Value, Name, Access>> noted_;
+  absl::flat_hash_set<const Layer*> subclassed_;
+  absl::flat_hash_set<const rules::Definition*> used_;
+  std::vector<std::pair<const Layer*, flow::Site>> constructions_;
+};
+
+}  // namespace sporeport::rewrite
+
+#endif  // SPOREPORT_FRONTEND_REWRITE_NATIVE_LAYERS_H_
