@@ -14,6 +14,8 @@ _VARIANTS = re.compile(r"quantiz|\.(qat|intrinsic|parametrizations)\.|^(?!torch\
 _LIBRARY_FILES = re.compile(
     r"^(torchvision\.transforms)\.(?:transforms|autoaugment)\b|^(torchvision\.io)\.image\b|^(einops)\.einops\b"
     r"|^(torchvision\.datasets)\.(?:cifar|fakedata|folder|mnist|svhn|vision)\b"
+    r"|^(torchvision\.ops)\.(?:boxes|misc|poolers|feature_pyramid_network"
+    r"|deform_conv|drop_block|(?:focal|[gdc]iou)_loss)\b"
 )
 # The modules that have the files which define their classes as attributes.
 _SHOW_FILES = ("torch.utils.data", "torch.distributions")
@@ -35,7 +37,7 @@ def _canonical(path: str) -> str:
     """PyTorch's files import each other, so one thing has many paths."""
     path = re.sub(r"^torch.*\.(?=torch(\.|$))", "", path)
     if path.partition(".")[0] != "torch":
-        return re.sub(r"(?<=^torchvision\.transforms\.)F\b", "functional", _LIBRARY_FILES.sub(r"\1\2\3\4", path))
+        return re.sub(r"(?<=^torchvision\.transforms\.)F\b", "functional", _LIBRARY_FILES.sub(r"\1\2\3\4\5", path))
     path = re.sub(r"^.*\.F(?=\.|$)", "torch.nn.functional", path)
     return re.sub(r"^torch\.nn\.modules\b", "torch.nn", re.sub(r"^torch\.functional\b", "torch", path))
 

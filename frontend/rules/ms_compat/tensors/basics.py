@@ -166,10 +166,15 @@ def data_ptr(input: Tensor) -> int:
     return id(input)
 
 
+@ops.constexpr
+def _strides(shape: Shape) -> Shape:
+    return tuple(math.prod(max(size, 1) for size in shape[axis + 1 :]) for axis in range(len(shape)))
+
+
 @rule("Tensor.stride")
 def stride(input: Tensor, dim: int | None = None) -> Shape | int:
     """Those of the elements in order, which is how `as_strided` counts them here."""
-    strides = tuple(math.prod(max(size, 1) for size in input.shape[axis + 1 :]) for axis in range(input.ndim))
+    strides = _strides(input.shape)
     return strides if dim is None else strides[dim]
 
 

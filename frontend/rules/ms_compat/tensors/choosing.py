@@ -73,10 +73,11 @@ def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
 def clamp_method(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     if _has_unusual_bounds(input, min, max):
         return _clamp(input, min, max)
-    if min is None:
-        return input.clamp(max=max)
-    if max is None:
+    # MindSpore takes None for either bound, so these only choose the shorter spelling.
+    if rare(max is None):
         return input.clamp(min=min)
+    if rare(min is None):
+        return input.clamp(max=max)
     return input.clamp(min, max)
 
 

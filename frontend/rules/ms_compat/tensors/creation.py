@@ -6,12 +6,14 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.dispatch import call_method
 from ..core.facts import is_float, is_int, is_number, is_numpy, is_sequence, is_tensor, rare
 from ..core.kinds import Alias, AnyDtype, DeviceLike, DType, Floats, View
 from ..core.registry import rule
+from ..core.writes import copy_of
 from .dtypes import as_dtype, numpy_dtype
-from .promotion import common_dtype, in_dtype, promote_types, sizes
+from .promotion import array_in_dtype, common_dtype, in_dtype, promote_types, promoted, sizes
 
 
 def _leaf(tensor: Tensor) -> Tensor:
@@ -60,18 +62,38 @@ def _array_and_dtype(data: Any) -> tuple[np.ndarray, DType]:
     return np.array([array for array, _ in items]), dtype
 
 
-def _copied(data: Any, dtype: DType) -> Tensor:
+@ops.constexpr
+def _through_numpy(data: Any, dtype: DType) -> Tensor:
     if isinstance(data, str):
         raise TypeError("a tensor cannot hold a string")
     array, found = _array_and_dtype(data)
-    return Tensor(np.array(array)).astype(found if dtype is None else as_dtype(dtype))
+    return array_in_dtype(array, found if dtype is None else as_dtype(dtype))
+
+
+def _stacked(data: Any) -> Tensor:
+    """For data with tensors that a graph computes."""
+    if not is_sequence(data):
+        return data if is_tensor(data) else in_dtype(data, common_dtype((data,)))
+    return ops.stack(promoted([_stacked(item.reshape(()) if is_tensor(item) else item) for item in data]))
+
+
+def _copied(data: Any, dtype: DType) -> Tensor:
+    if not compiling() or ops.isconstant(data):
+        return _through_numpy(data, dtype)
+    copy = copy_of(ops.stop_gradient(_stacked(data)))
+    return copy if dtype is None else in_dtype(copy, as_dtype(dtype))
+
+
+def _is_ready(data: Any) -> bool:
+    """Whether `ms.tensor` gives PyTorch's result."""
+    return not rare(is_tensor(data)) and not rare(not isinstance(data, np.ndarray) and not is_plain_data(data))
 
 
 @rule("torch.tensor")
 def tensor(
     data: Any, *, dtype: DType = None, device: DeviceLike = None, requires_grad: bool = False, pin_memory: bool = False
 ) -> AnyDtype:
-    if rare(is_tensor(data)) or rare(not isinstance(data, np.ndarray) and not is_plain_data(data)):
+    if rare(compiling()) or not _is_ready(data):
         return tracked(_copied(data, dtype), requires_grad)
     return tracked(ms.tensor(data, dtype=as_dtype(dtype)), requires_grad)
 

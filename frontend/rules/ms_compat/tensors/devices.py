@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import mindspore as ms
 from mindspore import Tensor
 
 from ..core.facts import is_int, reads
@@ -10,6 +11,7 @@ from ..core.registry import attribute, constant, rule
 
 
 @rule("torch.device")
+@ms.jit_class
 class device(str):
     """Equals MindSpore's name for the same device, which is in capitals."""
 
@@ -43,9 +45,11 @@ class device(str):
 
 @attribute("Tensor.device")
 def device_of(input: Tensor) -> DeviceLike:
+    """A tensor in a compiled graph has no device."""
+    name = getattr(input, "device", "CPU")
     if not reads("type", "index"):
-        return input.device
-    return device(input.device)
+        return name
+    return device(name)
 
 
 @rule("torch.get_default_device")
@@ -80,7 +84,7 @@ def has_special_storage(input: Tensor) -> bool:
 
 @attribute("Tensor.is_cpu")
 def is_cpu(input: Tensor) -> bool:
-    return bool(input.device == "CPU")
+    return bool(getattr(input, "device", "CPU") == "CPU")
 
 
 @attribute("Tensor.layout")

@@ -1,134 +1,90 @@
 """Subscripts with PyTorch's meaning, for the forms that MindSpore's own get wrong or refuse."""
 
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
+import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_sequence
+from ..core.compiling import compiling
 from ..core.positions import put_positions, take_positions
 from ..core.writes import snapshot, write
+from .graph_indexing import graph_positions, graph_selection, lone_mask
+from .index_plans import plan_index, planned_positions
 from .promotion import in_dtype
 
-# PyTorch reads a shorter list as a tuple if it holds anything but numbers.
-_TUPLE_LIKE_LIMIT = 32
 
-
-class _Plan(NamedTuple):
-    """A subscript in the order in which PyTorch applies it. Integers are not advanced indices, as they are in NumPy."""
-
-    basic: tuple[int | slice, ...]  # one for each axis
-    shape: tuple[int, ...]  # after those, with new axes
-    advanced: dict[int, np.ndarray]  # by axis of that shape
-
-
-def _items(index: Any) -> tuple[Any, ...]:
-    if isinstance(index, tuple):
+@ms.jit_class
+class _Key:
+    def __getitem__(self, index: Any) -> Any:
         return index
-    if isinstance(index, list) and len(index) < _TUPLE_LIKE_LIMIT:
-        if not all(isinstance(item, (int, np.generic)) for item in index):
-            return tuple(index)
-    return (index,)
 
 
-def _as_array(item: Any) -> np.ndarray:
-    if isinstance(item, Tensor):
-        return item.asnumpy()
-    if is_sequence(item) or isinstance(item, range):
-        parts = [_as_array(part.reshape(()) if isinstance(part, Tensor) else part) for part in item]
-        return np.array(parts) if parts else np.zeros(0, np.int64)
-    return np.asarray(item)
+# `key[1:, ::2]` is that subscript as a value. Unlike `np.s_`, it takes tensors in a compiled graph.
+key = _Key()
 
 
-def _normalized(item: Any) -> Any:
-    """None, Ellipsis, an int, a slice of ints, or an array of ints or bools."""
-    if item is None or item is Ellipsis or type(item) is int:
-        return item
-    if isinstance(item, slice):
-        bounds = (item.start, item.stop, item.step)
-        return slice(*(bound.item() if isinstance(bound, Tensor) else bound for bound in bounds))
-    array = _as_array(item)
-    if array.dtype in (np.bool_, np.uint8):
-        return array.astype(bool)
-    if array.dtype.kind not in "iu":
-        raise IndexError(f"an index must hold integers or bools, not {array.dtype}")
-    return array if array.ndim else int(array)
+def _selection(tensor: Tensor, index: Any) -> Tensor:
+    plan = plan_index(index, tensor.shape)
+    # The gradient of MindSpore's slice fails on most steps, and where it is empty.
+    has_steps = any(getattr(item, "step", 1) != 1 for item in plan.basic)
+    if plan.advanced or has_steps or 0 in plan.shape or 0 in tensor.shape or not tensor.shape:
+        return take_positions(tensor, planned_positions(plan, tensor.shape))
+    return tensor[plan.basic].reshape(plan.shape)
 
 
-def _is_mask(item: Any) -> bool:
-    return isinstance(item, np.ndarray) and item.dtype == np.bool_
+def getitem(container: Any, index: Any) -> Any:
+    """`container[index]`: with PyTorch's meaning on a tensor, and as it is on all else."""
+    if not isinstance(container, Tensor):
+        return container[index]
+    return graph_selection(container, index) if compiling() else _selection(container, index)
 
 
-def _spelled_out(index: Any, rank: int) -> list[Any]:
-    """The items, with a full slice for each axis that they leave out."""
-    items = [_normalized(item) for item in _items(index)]
-    used = sum(item.ndim if _is_mask(item) else item is not None and item is not Ellipsis for item in items)
-    if used > rank:
-        raise IndexError(f"too many indices for a tensor of {rank} dimensions")
-    gap = next((place for place, item in enumerate(items) if item is Ellipsis), len(items))
-    rest = [item for item in items[gap:] if item is not Ellipsis]
-    return [*items[:gap], *[slice(None)] * (rank - used), *rest]
+@ops.constexpr
+def _fitted_shape(given: tuple[int, ...], shape: tuple[int, ...]) -> tuple[int, ...]:
+    while len(given) > len(shape) and given[0] == 1:
+        given = given[1:]
+    if np.broadcast_shapes(given, shape) != shape:
+        raise ValueError(f"a value of shape {given} cannot be assigned to a selection of shape {shape}")
+    return given
 
 
-def _wrapped(positions: Any, size: int) -> Any:
-    if np.any(positions < -size) or np.any(positions >= size):
-        raise IndexError(f"index {positions} is out of bounds for a dimension of size {size}")
-    return positions + size * (positions < 0)
+def _fitted(value: Tensor, shape: tuple[int, ...]) -> Tensor:
+    given = _fitted_shape(value.shape, shape)
+    if given != value.shape:
+        value = value.reshape(given)
+    return value if given == shape or 0 in shape else ops.broadcast_to(value, shape)
 
 
-def _plan(index: Any, sizes: tuple[int, ...]) -> _Plan:
-    basic: list[int | slice] = []
-    shape: list[int] = []
-    advanced: dict[int, np.ndarray] = {}
-    for item in _spelled_out(index, len(sizes)):
-        axis = len(basic)
-        if item is None:
-            shape.append(1)
-        elif isinstance(item, int):
-            basic.append(_wrapped(item, sizes[axis]))
-        elif isinstance(item, slice):
-            start, stop, step = item.indices(sizes[axis])
-            if step < 0:
-                raise ValueError("the step of a slice must be greater than zero")
-            basic.append(slice(start, max(start, stop), step))
-            shape.append(len(range(start, stop, step)))
-        elif not _is_mask(item):
-            advanced[len(shape)] = _wrapped(item.astype(np.int64), sizes[axis])
-            basic.append(slice(0, sizes[axis], 1))
-            shape.append(sizes[axis])
-        else:
-            if item.shape != sizes[axis : axis + item.ndim]:
-                raise IndexError(f"a mask of shape {item.shape} does not fit {sizes} at dimension {axis}")
-            advanced.update(enumerate(np.atleast_1d(item).nonzero(), len(shape)))
-            basic.extend(slice(0, size, 1) for size in item.shape)
-            shape.extend(item.shape or (1,))
-    return _Plan(tuple(basic), tuple(shape), advanced)
+def _replaced(tensor: Tensor, index: Any, value: Tensor) -> Tensor | None:
+    """None where nothing is selected."""
+    positions = planned_positions(plan_index(index, tensor.shape), tensor.shape)
+    values = _fitted(value, positions.shape)
+    return put_positions(snapshot(tensor), positions, values) if positions.size else None
 
 
-def _positions(plan: _Plan, sizes: tuple[int, ...]) -> np.ndarray:
-    """Where each selected element is in the flattened tensor. The work follows the selection's size."""
-    strides = [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
-    start = sum(stride * (item if isinstance(item, int) else item.start) for item, stride in zip(plan.basic, strides))
-    kept = [(item, stride) for item, stride in zip(plan.basic, strides) if isinstance(item, slice)]
-    # New axes have one element, so the longer axes of the shape are the longer slices, in order.
-    steps = iter(stride * item.step for item, stride in kept if len(range(item.start, item.stop, item.step)) != 1)
-    key = tuple(plan.advanced.get(axis, slice(None)) for axis in range(len(plan.shape)))
-    total = np.broadcast_to(np.int64(start), plan.shape)[key]
-    for axis, size in enumerate(plan.shape):
-        if size != 1:
-            offsets = (np.arange(size) * next(steps)).reshape(-1, *[1] * (len(plan.shape) - axis - 1))
-            total = total + np.broadcast_to(offsets, plan.shape)[key]
-    return np.array(total)
+def _replaced_in_graph(tensor: Tensor, index: Any, value: Tensor) -> Tensor:
+    mask = lone_mask(index, tensor.ndim)
+    if mask is not None and value.ndim == 0:
+        return ops.where(mask, value, tensor)
+    positions = graph_positions(tensor.shape, tensor.size, index)
+    if not ops.isconstant(positions.shape):
+        values = value + ops.zeros_like(positions).astype(value.dtype)
+    elif 0 in positions.shape:
+        return tensor
+    else:
+        values = _fitted(value, positions.shape)
+    flat = ops.tensor_scatter_update(tensor.reshape(-1), positions.reshape(-1, 1), values.reshape(-1))
+    return flat.reshape(tensor.shape)
 
 
-def _fitted(value: Any, shape: tuple[int, ...], dtype: Any) -> Tensor:
-    value = in_dtype(value, dtype)
-    while value.ndim > len(shape) and value.shape[0] == 1:
-        value = value.reshape(value.shape[1:])
-    if np.broadcast_shapes(value.shape, shape) != shape:
-        raise ValueError(f"a value of shape {value.shape} cannot be assigned to a selection of shape {shape}")
-    return value if value.shape == shape or 0 in shape else ops.broadcast_to(value, shape)
+def with_items(tensor: Tensor, index: Any, value: Any) -> Tensor:
+    """What `tensor` would be after `tensor[index] = value`. It is not written to."""
+    value = in_dtype(value, tensor.dtype)
+    if compiling():
+        return _replaced_in_graph(tensor, index, value)
+    replaced = _replaced(tensor, index, value)
+    return tensor if replaced is None else replaced
 
 
 class _Subscripts:
@@ -136,22 +92,26 @@ class _Subscripts:
         self._tensor = tensor
 
     def __getitem__(self, index: Any) -> Tensor:
-        tensor = self._tensor
-        plan = _plan(index, tensor.shape)
-        # The gradient of MindSpore's slice fails on most steps.
-        has_steps = any(getattr(item, "step", 1) != 1 for item in plan.basic)
-        if plan.advanced or has_steps or 0 in tensor.shape or not tensor.shape:
-            return take_positions(tensor, _positions(plan, tensor.shape))
-        return tensor[plan.basic].reshape(plan.shape)
+        return _selection(self._tensor, index)
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        tensor = self._tensor
-        positions = _positions(_plan(index, tensor.shape), tensor.shape)
-        values = _fitted(value, positions.shape, tensor.dtype)
-        if positions.size:
-            write(tensor, put_positions(snapshot(tensor), positions, values))
+        replaced = _replaced(self._tensor, index, in_dtype(value, self._tensor.dtype))
+        if replaced is not None:
+            write(self._tensor, replaced)
+
+
+def _subscripts(container: Any) -> Any:
+    return _Subscripts(container) if isinstance(container, Tensor) else container
 
 
 def at(container: Any) -> Any:
     """`at(x)[i]` reads or assigns `x[i]`: with PyTorch's meaning on a tensor, and as it is on all else."""
-    return _Subscripts(container) if isinstance(container, Tensor) else container
+    # An object in a graph cannot hold a tensor, and the compiler drops an assignment to an item of a call's result.
+    if compiling():
+        raise RuntimeError("at(x)[i] cannot be compiled: use getitem(x, key[i]), or x = with_items(x, key[i], value)")
+    return _subscripts(container)
+
+
+def stepped(container: Any) -> Any:
+    """`at`, only for reading, and where a slice's step is the only trouble. It can be compiled."""
+    return container if compiling() else _subscripts(container)

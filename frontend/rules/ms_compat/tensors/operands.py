@@ -5,9 +5,9 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Tensor
+from mindspore import Tensor, ops
 
-from ..core.facts import is_complex, is_double, is_numpy, is_tensor, rare
+from ..core.facts import is_complex, is_double, is_number, is_numpy, is_tensor, rare
 from .dtypes import numpy_dtype
 from .promotion import plain, promoted
 
@@ -28,17 +28,28 @@ def needs_promotion(input: Any, other: Any) -> bool:
     return _is_unusual(input, other) or _is_unusual(other, input)
 
 
+@ops.constexpr
+def _beside(array: np.ndarray, other_dtype: Any) -> Tensor:
+    dtype = other_dtype if isinstance(other_dtype, np.dtype) else numpy_dtype(other_dtype)
+    return Tensor(array.astype(np.result_type(array.dtype, dtype)))
+
+
 def tensor_operands(input: Any, other: Any) -> list[Tensor]:
     """Both as tensors of one dtype. Beside an array, PyTorch lets NumPy choose it."""
-    pair = (plain(input), plain(other))
-    if not any(isinstance(value, np.ndarray) for value in pair):
-        return promoted(pair)
-    dtype = np.result_type(*(numpy_dtype(value.dtype) if is_tensor(value) else value.dtype for value in pair))
-    return promoted([value if is_tensor(value) else Tensor(value.astype(dtype)) for value in pair])
+    input, other = plain(input), plain(other)
+    if isinstance(input, np.ndarray):
+        input = _beside(input, other.dtype)
+    if isinstance(other, np.ndarray):
+        other = _beside(other, input.dtype)
+    return promoted((input, other))
+
+
+def _is_operand(value: Any) -> bool:
+    return is_tensor(value) or is_number(value) or is_numpy(value) or isinstance(value, complex)
 
 
 def combined(operation: Callable[[Any, Any], Any], input: Any, other: Any) -> Any:
     """A comparison with something that is no number, such as None, is left to Python."""
-    if not all(is_numpy(value) or isinstance(value, (Tensor, int, float, complex)) for value in (input, other)):
+    if not _is_operand(input) or not _is_operand(other):
         return operation(input, other)
     return operation(*tensor_operands(input, other))

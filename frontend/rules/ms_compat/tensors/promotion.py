@@ -7,6 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_complex, is_floating, is_sequence, rare
 from ..core.kinds import Alias, DType, Shape
 from ..core.registry import rule
@@ -28,31 +29,55 @@ _NEITHER_HOLDS_THE_OTHER = {
 }
 
 
-def plain(value: Any) -> Any:
-    """Turns NumPy scalars into Python numbers, also inside tuples and lists."""
+def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if type(value) in (tuple, list):
-        items = [plain(item) for item in value]
+        items = [_plain(item) for item in value]
         return value if all(new is old for new, old in zip(items, value)) else type(value)(items)
     return value
+
+
+@ops.constexpr
+def _plain_constant(value: Any) -> Any:
+    return _plain(value)
+
+
+def plain(value: Any) -> Any:
+    """Turns NumPy scalars into Python numbers, also inside tuples and lists."""
+    if not compiling():
+        return _plain(value)
+    if isinstance(value, (tuple, list)):
+        items = [plain(item) for item in value]
+        return tuple(items) if isinstance(value, tuple) else items
+    return _plain_constant(value) if isinstance(value, np.generic) else value
 
 
 def sizes(args: Sequence[Any]) -> Shape:
     """The shape meant by `*args`: separate sizes, or one sequence of them."""
     if len(args) == 1 and (is_sequence(args[0]) or isinstance(args[0], np.ndarray) and args[0].ndim):
         args = args[0]
-    return tuple(int(size) for size in args)
+    return tuple([int(size) for size in args])
+
+
+@ops.constexpr
+def _wider(type1: DType, type2: DType) -> DType:
+    return _NEITHER_HOLDS_THE_OTHER.get(frozenset((type1, type2)), max(type1, type2, key=_RANKS.__getitem__))
+
+
+@ops.constexpr
+def _category(dtype: DType) -> int:
+    return _RANKS[dtype][0]
 
 
 @rule("torch.promote_types")
 def promote_types(type1: DType, type2: DType) -> DType:
-    return _NEITHER_HOLDS_THE_OTHER.get(frozenset((type1, type2)), max(type1, type2, key=_RANKS.__getitem__))
+    return _wider(type1, type2)
 
 
 @rule("torch.can_cast")
 def can_cast(from_: DType, to: DType) -> bool:
-    return _RANKS[from_][0] <= _RANKS[to][0]
+    return bool(_category(from_) <= _category(to))
 
 
 @ops.constexpr
@@ -90,12 +115,22 @@ def result_type(tensor: Any, other: Any) -> DType:
     return common_dtype((tensor, other))
 
 
+@ops.constexpr
+def array_in_dtype(values: Any, dtype: DType) -> Tensor:
+    """An array or numbers, as a tensor of this dtype. It runs no operator, so a graph gets a constant."""
+    if values is None:
+        raise TypeError("a tensor cannot be made from None")
+    if dtype == ms.bfloat16:
+        return Tensor(np.array(values, np.float32), dtype)
+    return Tensor(np.array(values).astype(numpy_dtype(dtype)))
+
+
 def in_dtype(value: Any, dtype: DType) -> Tensor:
     """A tensor or a number, as a tensor of this dtype."""
     if not isinstance(value, Tensor):
-        if dtype == ms.bfloat16:
-            return Tensor(float(value), dtype)
-        return Tensor(np.array(value).astype(numpy_dtype(dtype)))
+        if compiling() and not ops.isconstant(value):
+            return ops.scalar_to_tensor(value, dtype)
+        return array_in_dtype(value, dtype)
     return value if value.dtype == dtype else value.astype(dtype)
 
 

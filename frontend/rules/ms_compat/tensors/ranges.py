@@ -12,6 +12,7 @@ from ..core.kinds import AnyDtype, DeviceLike, DType, Floats
 from ..core.registry import rule
 from .creation import tracked
 from .dtypes import as_dtype
+from .promotion import array_in_dtype
 
 
 def _number(value: Any) -> Any:
@@ -19,18 +20,22 @@ def _number(value: Any) -> Any:
 
 
 def _from_array(values: np.ndarray, dtype: DType) -> Tensor:
-    return Tensor(values).astype(ms.float32 if dtype is None else as_dtype(dtype))
+    return array_in_dtype(values, ms.float32 if dtype is None else as_dtype(dtype))
 
 
-def _stepped(start: Any, end: Any, step: Any, dtype: DType) -> Tensor:
+@ops.constexpr
+def _counted(start: Any, end: Any, step: Any, dtype: DType) -> Tensor:
     """Counts in double precision, as PyTorch does. MindSpore's float32 can give one element fewer."""
-    start, end, step = _number(start), _number(end), _number(step)
     count = math.ceil((end - start) / step)
     if count < 0:
         raise ValueError(f"a step of {step} does not lead from {start} to {end}")
     if dtype is None and is_int(start) and is_int(end) and is_int(step):
         dtype = ms.int64
     return _from_array(start + step * np.arange(count), dtype)
+
+
+def _stepped(start: Any, end: Any, step: Any, dtype: DType) -> Tensor:
+    return _counted(_number(start), _number(end), _number(step), dtype)
 
 
 @rule("torch.arange")
@@ -44,17 +49,17 @@ def arange(
     device: DeviceLike = None,
     requires_grad: bool = False,
 ) -> AnyDtype:
-    if end is None:
+    if rare(end is None):
         if rare(is_tensor(start)):
             start = start.item()
         return tracked(ops.arange(start, dtype=as_dtype(dtype)), requires_grad)
-    if start is None:
+    if rare(start is None):
         start = 0
     if rare(is_tensor(start)) or rare(is_tensor(end)):
         return tracked(_stepped(start, end, 1 if step is None else step, dtype), requires_grad)
-    if step is None:
+    if rare(step is None):
         return tracked(ops.arange(start, end, dtype=as_dtype(dtype)), requires_grad)
-    if is_int(step):
+    if is_int(step) or step in (1.0, -1.0):
         return tracked(ops.arange(start, end, step, dtype=as_dtype(dtype)), requires_grad)
     return tracked(_stepped(start, end, step, dtype), requires_grad)
 

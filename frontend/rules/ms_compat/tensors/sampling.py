@@ -7,7 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_floating, is_int, is_list, is_mask, is_number, is_tensor, rare
+from ..core.facts import is_complex, is_floating, is_int, is_list, is_mask, is_number, is_tensor, rare, reads
 from ..core.kinds import DeviceLike, DType, Floats, Indices
 from ..core.registry import rule, update
 from .creation import shape_argument, tracked
@@ -22,6 +22,16 @@ def _drawn(values: Any, dtype: DType) -> Tensor:
     return Tensor(np.asarray(values)).astype(ms.float32 if dtype is None else as_dtype(dtype))
 
 
+def _is_complex_dtype(dtype: DType) -> bool:
+    return reads("complex64", "cfloat", "complex128", "cdouble") and dtype in (ms.complex64, ms.complex128)
+
+
+def _complex_draws(draw: Any, shape: Any, generator: Generator | None, dtype: DType, scale: float) -> Tensor:
+    part = ms.float32 if dtype == ms.complex64 else ms.float64
+    real, imag = draw(shape, generator=generator, dtype=part), draw(shape, generator=generator, dtype=part)
+    return ops.Complex()(real * scale, imag * scale)
+
+
 @rule("torch.rand")
 def rand(
     *args: Any,
@@ -34,6 +44,8 @@ def rand(
     pin_memory: bool = False,
 ) -> Floats:
     shape = shape_argument(args, size)
+    if _is_complex_dtype(dtype):
+        return tracked(_complex_draws(rand, shape, generator, dtype, 1.0), requires_grad)
     if generator is not None:
         return tracked(_drawn(numpy_source(generator).random(sizes((shape,)), np.float32), dtype), requires_grad)
     return tracked(ops.rand(shape, dtype=as_dtype(dtype)), requires_grad)
@@ -50,7 +62,7 @@ def rand_like(
     requires_grad: bool = False,
     memory_format: Any = None,
 ) -> Tensor:
-    if generator is not None:
+    if generator is not None or rare(is_complex(input)) or _is_complex_dtype(dtype):
         return rand(input.shape, generator=generator, dtype=dtype or input.dtype, requires_grad=requires_grad)
     return tracked(ops.rand_like(input, dtype=as_dtype(dtype)), requires_grad)
 
@@ -67,6 +79,8 @@ def randn(
     pin_memory: bool = False,
 ) -> Floats:
     shape = shape_argument(args, size)
+    if _is_complex_dtype(dtype):
+        return tracked(_complex_draws(randn, shape, generator, dtype, math.sqrt(0.5)), requires_grad)
     if generator is not None:
         return tracked(_drawn(numpy_source(generator).standard_normal(sizes((shape,))), dtype), requires_grad)
     return tracked(ops.randn(shape, dtype=as_dtype(dtype)), requires_grad)
@@ -83,7 +97,7 @@ def randn_like(
     requires_grad: bool = False,
     memory_format: Any = None,
 ) -> Tensor:
-    if generator is not None:
+    if generator is not None or rare(is_complex(input)) or _is_complex_dtype(dtype):
         return randn(input.shape, generator=generator, dtype=dtype or input.dtype, requires_grad=requires_grad)
     return tracked(ops.randn_like(input, dtype=as_dtype(dtype)), requires_grad)
 
@@ -91,7 +105,12 @@ def randn_like(
 def _integers(low: Any, high: Any, shape: Any, generator: Generator | None, dtype: DType) -> Tensor:
     if generator is not None or rare(not -_INT32_LIMIT < low < high < _INT32_LIMIT):
         return _drawn(numpy_source(generator).integers(int(low), int(high), sizes((shape,))), dtype or ms.int64)
-    if rare(is_tensor(low)) or rare(is_tensor(high)) or rare(is_list(shape)) or rare(not all(map(is_int, shape))):
+    if (
+        rare(is_tensor(low))
+        or rare(is_tensor(high))
+        or rare(is_list(shape))
+        or rare(not all([is_int(each) for each in shape]))
+    ):
         low, high, shape = int(low), int(high), sizes((shape,))
     if dtype is None:
         return ops.randint(low, high, shape)

@@ -3,8 +3,10 @@
 from typing import Any
 
 import mindspore as ms
+import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_int, is_list, is_str, is_tensor, is_tuple, rare
 from ..core.kinds import AnyDtype, DeviceLike, Doubles, DType, Floats, Indices, Mask
 from ..core.registry import constant, rule
@@ -16,32 +18,32 @@ from .promotion import plain, sizes
 
 def _from_one(given: Any, dtype: DType) -> Tensor:
     given = plain(given)
-    if is_int(given) or isinstance(given, Size):
+    if is_int(given) or (not compiling() and isinstance(given, Size)):
         return ops.full(sizes((given,)), 0, dtype=dtype)
-    if is_tensor(given):
-        return given.astype(dtype)
-    if is_tuple(given) and all(is_int(item) and item >= 0 for item in given):
+    if is_tuple(given) and all([is_int(item) and item >= 0 for item in given]):
         raise TypeError(f"{given} could be a shape or data: pass a shape as separate sizes, and data as a list")
     return tensor(given, dtype=dtype)
 
 
-def _construct(args: tuple[Any, ...], dtype: DType) -> Tensor:
-    if len(args) == 0:
+def _construct(dtype: DType, first: Any = None, second: Any = None, *more: Any) -> Tensor:
+    if not rare(second is None):
+        return ops.zeros((first, second, *more), dtype)
+    if rare(first is None):
         return ops.zeros(0, dtype)
-    if len(args) > 1:
-        return ops.zeros(args, dtype)
-    if is_int(args[0]):
-        return ops.zeros(args[0], dtype)
-    if is_list(args[0]) and not rare(not is_plain_data(args[0])):
-        return Tensor(args[0], dtype)
-    return _from_one(args[0], dtype)
+    if is_int(first):
+        return ops.zeros(first, dtype)
+    if is_tensor(first):
+        return first.astype(dtype)
+    if isinstance(first, np.ndarray) or is_list(first) and not rare(not is_plain_data(first)):
+        return Tensor(first, dtype)
+    return _from_one(first, dtype)
 
 
 @rule("Tensor.new")
 def new(input: Tensor, *args: Any, device: DeviceLike = None) -> Tensor:
     if len(args) > 1:
         return input.new_zeros(args)
-    return _construct(args, input.dtype)
+    return _construct(input.dtype, *args)
 
 
 class _TensorType(type):
@@ -50,7 +52,7 @@ class _TensorType(type):
     dtype: DType
 
     def __call__(cls, *args: Any, device: DeviceLike = None) -> Tensor:
-        return _construct(args, cls.dtype)
+        return _construct(cls.dtype, *args)
 
     def __instancecheck__(cls, value: Any) -> bool:
         return is_tensor(value) and value.dtype == cls.dtype
@@ -110,10 +112,12 @@ _TYPES = (
 )
 
 
+@ops.constexpr
 def type_name(dtype: DType) -> str:
     return {kind.dtype: f"torch.{kind.__name__}" for kind in _TYPES}[dtype]
 
 
+@ops.constexpr
 def dtype_of_type(kind: Any) -> DType:
     """Takes one of the classes here, or its name in PyTorch."""
     if is_str(kind):
@@ -135,7 +139,7 @@ def tensor_class() -> type:
 
 @rule("torch.Tensor", "torch.FloatTensor", "torch.cuda.FloatTensor")
 def float_tensor(*args: Any, device: DeviceLike = None) -> Floats:
-    return _construct(args, ms.float32)
+    return _construct(ms.float32, *args)
 
 
 @constant("torch.FloatTensor", "torch.cuda.FloatTensor")
@@ -145,7 +149,7 @@ def float_tensor_class() -> type:
 
 @rule("torch.DoubleTensor", "torch.cuda.DoubleTensor")
 def double_tensor(*args: Any, device: DeviceLike = None) -> Doubles:
-    return _construct(args, ms.float64)
+    return _construct(ms.float64, *args)
 
 
 @constant("torch.DoubleTensor", "torch.cuda.DoubleTensor")
@@ -155,7 +159,7 @@ def double_tensor_class() -> type:
 
 @rule("torch.HalfTensor", "torch.cuda.HalfTensor")
 def half_tensor(*args: Any, device: DeviceLike = None) -> AnyDtype:
-    return _construct(args, ms.float16)
+    return _construct(ms.float16, *args)
 
 
 @constant("torch.HalfTensor", "torch.cuda.HalfTensor")
@@ -165,7 +169,7 @@ def half_tensor_class() -> type:
 
 @rule("torch.BFloat16Tensor", "torch.cuda.BFloat16Tensor")
 def bfloat16_tensor(*args: Any, device: DeviceLike = None) -> AnyDtype:
-    return _construct(args, ms.bfloat16)
+    return _construct(ms.bfloat16, *args)
 
 
 @constant("torch.BFloat16Tensor", "torch.cuda.BFloat16Tensor")
@@ -175,7 +179,7 @@ def bfloat16_tensor_class() -> type:
 
 @rule("torch.LongTensor", "torch.cuda.LongTensor")
 def long_tensor(*args: Any, device: DeviceLike = None) -> Indices:
-    return _construct(args, ms.int64)
+    return _construct(ms.int64, *args)
 
 
 @constant("torch.LongTensor", "torch.cuda.LongTensor")
@@ -185,7 +189,7 @@ def long_tensor_class() -> type:
 
 @rule("torch.IntTensor", "torch.cuda.IntTensor")
 def int_tensor(*args: Any, device: DeviceLike = None) -> Indices:
-    return _construct(args, ms.int32)
+    return _construct(ms.int32, *args)
 
 
 @constant("torch.IntTensor", "torch.cuda.IntTensor")
@@ -195,7 +199,7 @@ def int_tensor_class() -> type:
 
 @rule("torch.ShortTensor", "torch.cuda.ShortTensor")
 def short_tensor(*args: Any, device: DeviceLike = None) -> Indices:
-    return _construct(args, ms.int16)
+    return _construct(ms.int16, *args)
 
 
 @constant("torch.ShortTensor", "torch.cuda.ShortTensor")
@@ -205,7 +209,7 @@ def short_tensor_class() -> type:
 
 @rule("torch.CharTensor", "torch.cuda.CharTensor")
 def char_tensor(*args: Any, device: DeviceLike = None) -> Indices:
-    return _construct(args, ms.int8)
+    return _construct(ms.int8, *args)
 
 
 @constant("torch.CharTensor", "torch.cuda.CharTensor")
@@ -215,7 +219,7 @@ def char_tensor_class() -> type:
 
 @rule("torch.ByteTensor", "torch.cuda.ByteTensor")
 def byte_tensor(*args: Any, device: DeviceLike = None) -> Indices:
-    return _construct(args, ms.uint8)
+    return _construct(ms.uint8, *args)
 
 
 @constant("torch.ByteTensor", "torch.cuda.ByteTensor")
@@ -225,7 +229,7 @@ def byte_tensor_class() -> type:
 
 @rule("torch.BoolTensor", "torch.cuda.BoolTensor")
 def bool_tensor(*args: Any, device: DeviceLike = None) -> Mask:
-    return _construct(args, ms.bool_)
+    return _construct(ms.bool_, *args)
 
 
 @constant("torch.BoolTensor", "torch.cuda.BoolTensor")
