@@ -4,7 +4,7 @@ filegroup(
     name = "harness",
     srcs = glob([
         "cases/*.cases",
-        "harness/*.py",
+        "harness/**/*.py",
     ]) + ["//frontend/rules:ms_compat"],
     visibility = ["//frontend/interpret/torch:__pkg__"],
 )

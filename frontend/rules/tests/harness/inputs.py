@@ -21,6 +21,36 @@ def integers(key: object, high: int, *shape: int) -> np.ndarray:
     return np.array(_generator(key, shape).randint(0, high, shape), np.int64)
 
 
+def signed(key: object, *shape: int) -> np.ndarray:
+    return np.array(integers(key, 11, *shape) - 5)
+
+
+def tied(key: object, *shape: int) -> np.ndarray:
+    return np.array(_generator(key, shape).choice([-3, -1, -0.5, 0, 0, 0.5, 1, 1, 2.5, 3, 6], shape), np.float32)
+
+
+def wide(key: object, *shape: int) -> np.ndarray:
+    return np.array(normal(key, *shape) * 10.0 ** (integers(key, 6, *shape) - 3), np.float32)
+
+
+def nans(key: object, *shape: int) -> np.ndarray:
+    return np.where(uniform((key, "where"), *shape) < 0.25, np.float32("nan"), normal(key, *shape))
+
+
+def infs(key: object, *shape: int) -> np.ndarray:
+    values = normal(key, *shape)
+    return np.where(uniform((key, "where"), *shape) < 0.3, values * np.float32("inf"), values)
+
+
+def rising(key: object, *shape: int) -> np.ndarray:
+    return np.sort(normal(key, *shape) * 2)
+
+
+def definite(key: object, *shape: int) -> np.ndarray:
+    root = normal(key, *shape)
+    return root @ root.swapaxes(-1, -2) + np.eye(shape[-2], dtype=np.float32)
+
+
 _NORMAL = {
     "x": (3, 4),
     "y": (3, 4),
@@ -53,4 +83,6 @@ ARRAYS = {name: normal(name, *shape) for name, shape in _NORMAL.items()} | {
     "gi": np.array([[0, 2], [3, 1], [2, 2]], np.int64),
     "n": np.array(2, np.int64),
 }
-MAKERS = {"rand": normal, "unit": uniform, "ints": integers}
+MAKERS = {"rand": normal, "unit": uniform, "ints": integers} | {
+    maker.__name__: maker for maker in (signed, tied, wide, nans, infs, rising, definite)
+}

@@ -52,10 +52,12 @@ class TorchObserver(Observer):
         return torch.autograd.grad(loss, leaves, allow_unused=True) if loss.requires_grad else ()
 
 
-def record(case: Case) -> Observation:
+def record(case: Case, extra: dict[str, Any] | None = None) -> Observation:
+    """`extra` holds more names for the case."""
+
     def program(scope: dict[str, Any]) -> Any:
         statements, result = case.parse()
-        scope |= {"torch": torch, "nn": torch.nn, "F": torch.nn.functional}
+        scope |= {"torch": torch, "nn": torch.nn, "F": torch.nn.functional} | (extra or {})
         scope |= {name: importlib.import_module(LIBRARIES[name]) for name in case.names() & LIBRARIES.keys()}
         exec(compile(ast.Module(statements, []), "<case>", "exec"), scope)
         return eval(compile(ast.fix_missing_locations(ast.Expression(result)), "<case>", "eval"), scope)

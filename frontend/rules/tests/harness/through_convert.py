@@ -24,17 +24,22 @@ _IMPORTS = {
 
 # Real code shows where a tensor that is not float32 comes from. These casts change nothing, and show the same.
 _CASTS = {"int64": "long", "bool": "bool", "float64": "double"}
-_MAKER_CASTS = {"rand": "float", "unit": "float", "ints": "long"}
+_MAKER_CASTS = dict.fromkeys(inputs.MAKERS, "float") | {"ints": "long", "signed": "long"}
 
 
 class _CastMade(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        cast = _MAKER_CASTS.get(ast.unparse(node.func))
-        return ast.Call(ast.Attribute(node, cast), [], []) if cast else node
+        if (maker := ast.unparse(node.func)) not in _MAKER_CASTS:
+            return node
+        text, sizes = f"{ast.unparse(node)}.{_MAKER_CASTS[maker]}()", [*map(ast.unparse, node.args[maker == "ints" :])]
+        if "0" in sizes:
+            text += f"[torch.ones({sizes[0]}, dtype=torch.bool)]"
+        return ast.parse(text, mode="eval").body
 
 
 def evidence(case: Case) -> Iterator[str]:
+    yield from (f'_ = float("{maker[:3]}")' for maker in sorted(case.names() & {"nans", "infs"}))
     for name in sorted(case.names() & {*inputs.ARRAYS}):
         array = inputs.ARRAYS[name]
         if array.size == 0:

@@ -93,7 +93,7 @@ def _source(case: Case) -> str:
     built = [f"self.{name} = {ast.unparse(value.func.value.args[0])}" for name, value in layers.items()]
     body = [
         *through_convert.evidence(case),
-        *(f"{name} = {name}.long()" for name in made if name.startswith("ints")),
+        *(f"{name} = {name}.long()" for name in made if name.startswith(("ints", "signed"))),
         *(f"{name} = self.{name}" for name in layers),
         *map(ast.unparse, statements[len(made) + len(layers) :]),
         f"return {ast.unparse(result)}",
