@@ -4,6 +4,7 @@ from .axes import *
 from .decompositions import *
 from .diagonals import *
 from .einstein import *
+from .elimination import *
 from .extrema import *
 from .fourier import *
 from .gathering import *

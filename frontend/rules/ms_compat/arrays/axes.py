@@ -1,12 +1,12 @@
 """Reading the arguments that name dimensions, and moving those dimensions about."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_list, is_sequence, is_tuple
+from ..core.compiling import compiling
+from ..core.facts import is_complex, is_list, is_sequence, is_tuple
 
 Dims: TypeAlias = int | Sequence[int] | None
 
@@ -18,11 +18,28 @@ class Picked(NamedTuple):
     indices: Tensor
 
 
+def named(kind: Any, *values: Tensor) -> Any:
+    """Results as the named tuple `kind`. A graph gets a plain tuple, since it cannot build a named one."""
+    if compiling():
+        return values
+    return kind(*values)
+
+
 def picked(values: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
-    """A graph gets a plain tuple, because one that builds a named tuple cannot be exported."""
-    if not ops.isconstant(values):
-        return values, indices
-    return Picked(values, indices)
+    return named(Picked, values, indices)
+
+
+def by_parts(linear: Any, input: Tensor, *arguments: Any) -> Tensor:
+    """Applies a linear function to each part of a complex tensor, for kernels or gradients that take only reals."""
+    return ops.Complex()(linear(ops.real(input), *arguments), linear(ops.imag(input), *arguments))
+
+
+def size_product(sizes: Sequence[int]) -> int:
+    """In a graph, `math.prod` refuses a size that depends on the data."""
+    count = 1
+    for size in sizes:
+        count *= size
+    return count
 
 
 def keyword_or(keyword: Any, value: Any) -> Any:
@@ -75,7 +92,7 @@ def as_rows(input: Tensor, dim: Dims) -> Tensor:
     kept = tuple([axis for axis in range(input.ndim) if axis not in axes])
     shape = tuple([input.shape[axis] for axis in kept])
     ordered = input.permute(kept + axes) if kept else input
-    return ordered.reshape(shape + (math.prod([input.shape[axis] for axis in axes]),))
+    return ordered.reshape(shape + (size_product([input.shape[axis] for axis in axes]),))
 
 
 def from_rows(result: Tensor, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
@@ -94,5 +111,7 @@ def picked_from_rows(rows: Tensor, indices: Tensor, input: Tensor, dim: Dims, ke
 
 def slab(input: Tensor, axis: int, start: int, length: int) -> Tensor:
     """A run of positions along one dimension. It may be empty."""
+    if is_complex(input):
+        return by_parts(slab, input, axis, start, length)
     begin = with_size((0,) * input.ndim, axis, start)
     return ops.slice(input, begin, with_size(input.shape, axis, length))

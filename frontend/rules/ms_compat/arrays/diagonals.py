@@ -6,13 +6,14 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_tensor, rare
+from ..core.facts import is_complex, is_empty, is_tensor, rare
 from ..core.kinds import DeviceLike, DType, Indices, View
 from ..core.registry import rule, update
 from ..core.writes import copy_of
 from ..tensors.promotion import promoted
+from .axes import by_parts
 from .reductions import sum
-from .scattering import put_flat
+from .scattering import flat_positions, put_flat
 from .shapes import atleast_2d
 
 
@@ -22,6 +23,8 @@ def tril(input: Tensor, diagonal: int = 0) -> Tensor:
         return copy_of(input)
     if rare(is_tensor(diagonal)):
         diagonal = int(diagonal)
+    if rare(is_complex(input)):
+        return by_parts(tril, input, diagonal)
     return input.tril(diagonal)
 
 
@@ -29,6 +32,8 @@ def tril(input: Tensor, diagonal: int = 0) -> Tensor:
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     if rare(is_tensor(diagonal)):
         diagonal = int(diagonal)
+    if rare(is_complex(input)):
+        return by_parts(triu, input, diagonal)
     return input.triu(diagonal)
 
 
@@ -44,12 +49,14 @@ def triu_indices(row: int, col: int, offset: int = 0, *, dtype: DType = ms.int64
 
 @rule("torch.diagonal", "Tensor.diagonal")
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> View:
+    if rare(is_complex(input)):
+        return by_parts(diagonal, input, offset, dim1, dim2)
     return input.diagonal(offset, dim1, dim2)
 
 
 @rule("torch.linalg.diagonal")
 def linalg_diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> View:
-    return A.diagonal(offset, dim1, dim2)
+    return diagonal(A, offset, dim1, dim2)
 
 
 @rule("torch.diag_embed", "Tensor.diag_embed")
@@ -65,7 +72,7 @@ def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -
 def diag(input: Tensor, diagonal: int = 0) -> Tensor:
     if input.ndim == 1:
         return diag_embed(input, diagonal)
-    return input.diagonal(diagonal).copy()
+    return copy_of(linalg_diagonal(input, offset=diagonal))
 
 
 @rule("torch.diagflat", "Tensor.diagflat")
@@ -75,23 +82,35 @@ def diagflat(input: Tensor, offset: int = 0) -> Tensor:
 
 @rule("torch.trace", "Tensor.trace")
 def trace(input: Tensor) -> Tensor:
-    return sum(input.diagonal())
+    return sum(diagonal(input))
 
 
 @rule("torch.block_diag")
 def block_diag(*tensors: Tensor) -> Tensor:
     blocks = atleast_2d(promoted(tensors))
-    widths = [0, *np.cumsum([block.shape[1] for block in blocks]).tolist()]
-    rows = []
-    for position, block in enumerate(blocks):
-        before = ops.zeros((block.shape[0], widths[position]), block.dtype)
-        after = ops.zeros((block.shape[0], widths[-1] - widths[position + 1]), block.dtype)
+    rows, done, rest = [], 0, 0
+    for block in blocks:
+        rest += block.shape[1]
+    for block in blocks:
+        rest -= block.shape[1]
+        before, after = ops.zeros((block.shape[0], done), block.dtype), ops.zeros((block.shape[0], rest), block.dtype)
         rows.append(ops.cat([before, block, after], 1))
+        done += block.shape[1]
     return ops.cat(rows)
+
+
+@ops.constexpr(reuse_result=False)
+def _diagonal_positions(shape: tuple[int, ...], wrap: bool) -> Tensor:
+    on_diagonal = np.zeros(shape, bool)
+    np.fill_diagonal(on_diagonal, True, wrap)
+    return Tensor(np.flatnonzero(on_diagonal))
 
 
 @update("Tensor.fill_diagonal_")
 def diagonal_filled(input: Tensor, fill_value: Any, wrap: bool = False) -> Tensor:
-    on_diagonal = np.zeros(input.shape, bool)
-    np.fill_diagonal(on_diagonal, True, wrap)
-    return put_flat(input, Tensor(np.flatnonzero(on_diagonal)), fill_value)
+    return put_flat(input, _diagonal_positions(input.shape, wrap), fill_value)
+
+
+@rule("torch.diagonal_scatter", "Tensor.diagonal_scatter")
+def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    return put_flat(input, flat_positions(input).diagonal(offset, dim1, dim2), src)

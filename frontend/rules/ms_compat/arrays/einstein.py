@@ -1,6 +1,5 @@
 """einsum, which MindSpore has no CPU kernel for, as transposes and matrix products."""
 
-import math
 import string
 from collections.abc import Sequence
 from typing import Any
@@ -8,11 +7,13 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor
 
-from ..core.facts import is_str, same_dtype
+from ..core.facts import is_complex, is_floating, is_str, rare, same_dtype
 from ..core.registry import rule
 from ..core.writes import copy_of
+from ..tensors.arithmetic import mul
 from ..tensors.promotion import promoted
-from .axes import packed
+from .axes import packed, size_product
+from .diagonals import diagonal
 from .products import matmul, outer
 from .reductions import sum
 
@@ -71,7 +72,7 @@ def _without_repeats(tensor: Tensor, labels: _Labels) -> tuple[Tensor, _Labels]:
             if tensor.shape[first] != tensor.shape[second]:
                 raise RuntimeError("einsum: a repeated subscript names dimensions of different sizes")
             rest = labels[:first] + labels[first + 1 : second] + labels[second + 1 :]
-            return _without_repeats(tensor.diagonal(0, first, second), rest + (label,))
+            return _without_repeats(diagonal(tensor, 0, first, second), rest + (label,))
     return tensor, labels
 
 
@@ -98,12 +99,12 @@ def _contract(a: Tensor, of_a: _Labels, b: Tensor, of_b: _Labels, needed: _Label
     batch, summed = _among(shared, needed), _among(shared, needed, False)
     rows, columns = _among(of_a, shared, False), _among(of_b, shared, False)
     left, right = _grouped(a, of_a, batch, rows, summed), _grouped(b, of_b, batch, summed, columns)
-    product = matmul(left, right) if summed else (left * right).astype(a.dtype)
+    product = matmul(left, right) if summed else mul(left, right).astype(a.dtype)
     return product.reshape(_sizes(a, of_a, batch + rows) + _sizes(b, of_b, columns)), batch + rows + columns
 
 
 def _grouped(tensor: Tensor, labels: _Labels, batch: _Labels, rows: _Labels, columns: _Labels) -> Tensor:
-    shape = tuple([math.prod(_sizes(tensor, labels, group)) for group in (batch, rows, columns)])
+    shape = tuple([size_product(_sizes(tensor, labels, group)) for group in (batch, rows, columns)])
     return _ordered(tensor, labels, batch + rows + columns).reshape(shape)
 
 
@@ -118,39 +119,62 @@ def _evaluate(equation: str, operands: Sequence[Tensor]) -> Tensor:
             needed += later
         operand, its_labels = _without_repeats(operands[position], inputs[position])
         result, labels = _contract(result, labels, operand, its_labels, needed)
+    if len(operands) == 1 and len(labels) > len(output) and not is_floating(result) and not is_complex(result):
+        result = result.long()
     result, labels = _keeping(result, labels, output)
     result = _ordered(result, labels, output)
     return copy_of(result) if len(operands) == 1 else result
 
 
-def _from_sublists(arguments: Sequence[Any]) -> Tensor:
-    """The form `einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
+@ms.constexpr(reuse_result=False)
+def _equation_of(sublists: Sequence[Sequence[Any]], has_result: bool) -> str:
+    """For the form `einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
     letters = string.ascii_uppercase + string.ascii_lowercase
+    terms = ["".join("..." if number is Ellipsis else letters[number] for number in each) for each in sublists]
+    return f"{','.join(terms[:-1])}->{terms[-1]}" if has_result else ",".join(terms)
 
-    def term(numbers: Sequence[Any]) -> str:
-        return "".join("..." if number is Ellipsis else letters[number] for number in numbers)
 
-    paired = len(arguments) // 2 * 2
-    equation = ",".join(map(term, arguments[1::2])) + "".join("->" + term(last) for last in arguments[paired:])
-    return _evaluate(equation, arguments[:paired:2])
+@ms.constexpr
+def relettered(equation: str) -> str:
+    """Without spaces, and with the letters a, b, c... in order of appearance. `convert` works this out for a literal."""
+    seen = list(dict.fromkeys(filter(str.isalpha, equation)))
+    return equation.replace(" ", "").translate({ord(letter): ord("a") + place for place, letter in enumerate(seen)})
+
+
+def _may_broadcast(operands: Sequence[Tensor]) -> bool:
+    """A subscript may have the size 1 in one operand only, which a matrix product refuses."""
+    for operand in operands:
+        if 1 in operand.shape:
+            return True
+    return False
 
 
 @rule("torch.einsum")
 def einsum(equation: Any, *operands: Any) -> Tensor:
     if not is_str(equation):
-        return _from_sublists((equation, *operands))
+        paired = (len(operands) + 1) // 2 * 2
+        sublists = operands[::2] + operands[paired - 1 :]
+        return _evaluate(_equation_of(sublists, paired == len(operands)), (equation,) + operands[1 : paired - 1 : 2])
     operands = packed(operands)
-    if equation == "i,j->ij":
-        return outer(operands[0], operands[1])
-    if equation in (
-        "ij,jk->ik",
-        "bij,bjk->bik",
-        "bij,bjd->bid",
-        "bhij,bhjd->bhid",
-        "bhqk,bhkd->bhqd",
-        "bhal,bhlv->bhav",
-    ):
-        return matmul(operands[0], operands[1])
-    if equation in ("nc,mc->nm", "bid,bjd->bij", "bhid,bhjd->bhij", "bhqd,bhkd->bhqk"):
-        return matmul(operands[0], operands[1].mT)
+    if len(operands) != 2 or rare(not same_dtype(operands)) or rare(_may_broadcast(operands)):
+        return _evaluate(equation, operands)
+    a, b = operands
+    form = relettered(equation)
+    if form == "a,b->ab":
+        return outer(a, b)
+    if form == "ab,c->abc":
+        return mul(a.unsqueeze(-1), b)
+    if form == "abcd,a->abcd":
+        return mul(a, b.reshape(-1, 1, 1, 1))
+    if form in ("ab,bc->ac", "abc,acd->abd", "abcd,abde->abce", "abcde,abcef->abcdf", "abc,cd->abd", "abcd,de->abce"):
+        return matmul(a, b)
+    if form in ("ab,cb->ac", "abc,adc->abd", "abcd,abed->abce", "abcde,abcfe->abcdf", "abc,dc->abd", "abcd,ed->abce"):
+        return matmul(a, b.mT)
+    if form in ("ab,ac->bc", "abc,abd->acd", "abcd,abce->abde"):
+        return matmul(a.mT, b)
+    # Attention whose heads come after the positions.
+    if form == "abcd,aecd->acbe":
+        return matmul(a.swapaxes(1, 2), b.permute(0, 2, 3, 1))
+    if form == "abcd,adbe->acbe":
+        return matmul(a, b.swapaxes(1, 2)).swapaxes(1, 2)
     return _evaluate(equation, operands)

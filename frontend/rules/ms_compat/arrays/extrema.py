@@ -10,7 +10,7 @@ from ..core.facts import is_empty, is_mask, is_tensor, may_hold_nan, rare, reads
 from ..core.kinds import Indices
 from ..core.registry import rule
 from ..tensors.choosing import maximum, minimum
-from .axes import Dims, as_rows, from_rows, keyword_or, picked_from_rows
+from .axes import Dims, as_rows, from_rows, keyword_or, named, picked_from_rows
 
 
 class Extremes(NamedTuple):
@@ -120,9 +120,9 @@ def amin(
     return ops.amin(input, dim, keepdim)
 
 
-@rule("torch.aminmax", "Tensor.aminmax")
-def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> tuple[Tensor, Tensor]:
-    return Extremes(amin(input, dim, keepdim), amax(input, dim, keepdim))
+@rule("torch.aminmax", "torch._aminmax", "Tensor.aminmax")
+def aminmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    return named(Extremes, amin(input, dim, keepdim), amax(input, dim, keepdim))
 
 
 @rule("torch.argmax", "Tensor.argmax")

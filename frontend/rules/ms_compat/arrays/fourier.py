@@ -6,6 +6,7 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import Complexes, DeviceLike, DType, Floats, Reals
 from ..core.registry import rule
+from ..tensors.complex_numbers import view_as_complex, view_as_real
 from .axes import Dims, as_tuple
 
 _OPPOSITE_NORMS = {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}
@@ -84,14 +85,40 @@ def rfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm:
     return ops.rfftn(input, s, _several(dim), norm)
 
 
+def _axes_and_sizes(input: Tensor, s: Sequence[int] | None, dim: Dims) -> tuple[tuple[int, ...], list[int | None]]:
+    axes = tuple(range(-(input.ndim if s is None else len(s)), 0)) if dim is None else as_tuple(dim)
+    if s is None:
+        return axes, [None] * len(axes)
+    return axes, [input.shape[axes[place]] if s[place] == -1 else s[place] for place in range(len(axes))]
+
+
 @rule("torch.fft.irfftn")
 def irfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Reals:
     """One dimension at a time: MindSpore's own can crash the process."""
-    axes = tuple(range(-(input.ndim if s is None else len(s)), 0)) if dim is None else as_tuple(dim)
-    sizes = [None] * len(axes) if s is None else [None if size == -1 else size for size in s]
+    axes, sizes = _axes_and_sizes(input, s, dim)
     for place in range(len(axes) - 1):
         input = ops.ifft(input, sizes[place], axes[place], norm)
-    return ops.irfft(input, sizes[-1], axes[-1], norm)
+    return ops.irfft(input, None if s is None or s[-1] == -1 else sizes[-1], axes[-1], norm)
+
+
+@rule("torch.fft.hfftn")
+def hfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Reals:
+    return irfftn(ops.conj(input), s, dim, _OPPOSITE_NORMS[norm])
+
+
+@rule("torch.fft.ihfftn")
+def ihfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Complexes:
+    return ops.conj(rfftn(input, s, dim, _OPPOSITE_NORMS[norm]))
+
+
+@rule("torch.fft.hfft2")
+def hfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Reals:
+    return hfftn(input, s, dim, norm)
+
+
+@rule("torch.fft.ihfft2")
+def ihfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Complexes:
+    return ihfftn(input, s, dim, norm)
 
 
 @rule("torch.fft.fftshift")
@@ -112,3 +139,34 @@ def fftfreq(n: int, d: float = 1.0, *, dtype: DType = None, device: DeviceLike =
 @rule("torch.fft.rfftfreq")
 def rfftfreq(n: int, d: float = 1.0, *, dtype: DType = None, device: DeviceLike = None) -> Floats:
     return ops.rfftfreq(n, d, dtype)
+
+
+# Until PyTorch 1.8, a complex number was a last dimension of 2, and a transform covered the last `signal_ndim` others.
+def _signal_axes(signal_ndim: int) -> tuple[int, ...]:
+    return tuple(range(-signal_ndim, 0))
+
+
+@rule("torch.rfft", "Tensor.rfft")
+def paired_rfft(input: Tensor, signal_ndim: int, normalized: bool = False, onesided: bool = True) -> Floats:
+    transform = rfftn if onesided else fftn
+    return view_as_real(transform(input, None, _signal_axes(signal_ndim), "ortho" if normalized else None))
+
+
+@rule("torch.irfft", "Tensor.irfft")
+def paired_irfft(
+    input: Tensor,
+    signal_ndim: int,
+    normalized: bool = False,
+    onesided: bool = True,
+    signal_sizes: Sequence[int] | None = None,
+) -> Floats:
+    spectrum = view_as_complex(input)
+    sizes = tuple(signal_sizes) if signal_sizes else spectrum.shape[-signal_ndim:]
+    if onesided and not signal_sizes:
+        sizes = sizes[:-1] + (2 * (sizes[-1] - 1),)
+    return irfftn(spectrum, sizes, _signal_axes(signal_ndim), "ortho" if normalized else None)
+
+
+@rule("torch.ifft", "Tensor.ifft")
+def paired_ifft(input: Tensor, signal_ndim: int, normalized: bool = False) -> Floats:
+    return view_as_real(ifftn(view_as_complex(input), None, _signal_axes(signal_ndim), "ortho" if normalized else None))

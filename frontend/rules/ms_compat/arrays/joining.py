@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import has_empty, is_empty, is_sequence, is_tensor, rare, same_dtype
+from ..core.facts import has_empty, is_complex, is_empty, is_sequence, is_tensor, rare, same_dtype
 from ..core.kinds import View
 from ..core.registry import rule
 from ..core.writes import copy_of
@@ -66,10 +66,18 @@ def _holds_objects(sections: Any) -> bool:
     return not all([isinstance(size, int) for size in (sections if is_sequence(sections) else [sections])])
 
 
+def _pieces_by_parts(cut: Any, input: Tensor, how: Any, dim: int) -> tuple[Tensor, ...]:
+    """The kernels have no gradient for complex numbers."""
+    real, imaginary = cut(ops.real(input), how, dim), cut(ops.imag(input), how, dim)
+    return tuple([ops.Complex()(real[place], imaginary[place]) for place in range(len(real))])
+
+
 @rule("torch.split")
 def split(tensor: Tensor, split_size_or_sections: Any, dim: int = 0) -> tuple[View, ...]:
     if rare(is_tensor(split_size_or_sections)) or rare(_holds_objects(split_size_or_sections)):
         split_size_or_sections = _plain_sections(split_size_or_sections)
+    if rare(is_complex(tensor)):
+        return _pieces_by_parts(split, tensor, split_size_or_sections, dim)
     # Tensor.split exports a graph that the CPU cannot run.
     return ops.split(tensor, split_size_or_sections, dim)
 
@@ -89,6 +97,8 @@ def chunk(input: Tensor, chunks: int, dim: int = 0, *, axis: int | None = None) 
     dim = keyword_or(axis, dim)
     if is_empty(input) and input.shape[dim] == 0:
         return tuple([input.view(input.shape) for _ in range(chunks)])
+    if rare(is_complex(input)):
+        return _pieces_by_parts(chunk, input, chunks, dim)
     return input.chunk(chunks, dim)
 
 
@@ -100,14 +110,20 @@ def unbind(input: Tensor, dim: int = 0, *, axis: int | None = None) -> tuple[Vie
     return input.unbind(dim)
 
 
+@ops.constexpr(reuse_result=False)
+def _runs(length: int, cuts: Any) -> tuple[tuple[int, int], ...]:
+    """The start and the length of each piece."""
+    return tuple((int(run[0]) if len(run) else 0, len(run)) for run in np.array_split(np.arange(length), cuts))
+
+
 @rule("torch.tensor_split", "Tensor.tensor_split")
 def tensor_split(
     input: Tensor, indices_or_sections: Any = None, dim: int = 0, *, sections: Any = None, indices: Any = None
 ) -> tuple[View, ...]:
     cuts = keyword_or(sections, keyword_or(indices, indices_or_sections))
     axis = axis_of(dim, input.ndim)
-    runs = np.array_split(np.arange(input.shape[axis]), cuts.tolist() if is_tensor(cuts) else _plain_sections(cuts))
-    return tuple([slab(input, axis, int(run[0]) if len(run) else 0, len(run)) for run in runs])
+    runs = _runs(input.shape[axis], cuts.tolist() if is_tensor(cuts) else _plain_sections(cuts))
+    return tuple([slab(input, axis, run[0], run[1]) for run in runs])
 
 
 @rule("torch.hsplit", "Tensor.hsplit")

@@ -15,6 +15,7 @@ from .decompositions import svdvals
 from .extrema import amax, amin
 from .moments import safe_root
 from .reductions import cast_to, sum
+from .solving import inv_ex
 
 
 def _vector_norm(input: Tensor, p: Any, dim: Dims, keepdim: bool) -> Tensor:
@@ -118,3 +119,12 @@ def renorm(input: Tensor, p: Any, dim: int, maxnorm: float) -> Tensor:
     others = [axis for axis in range(input.ndim) if axis != axis_of(dim, input.ndim)]
     sizes = _vector_norm(input, p, others, True)
     return input * (maxnorm / (sizes + 1e-7)).masked_fill(sizes <= maxnorm, 1.0)
+
+
+@rule("torch.linalg.cond")
+def linalg_cond(input: Tensor, p: Any = None) -> Floats:
+    if p is None or p in (2, -2):
+        values = svdvals(input)
+        return values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+    undo, info = inv_ex(input)
+    return (matrix_norm(input, p) * matrix_norm(undo, p)).masked_fill(info > 0, math.inf)

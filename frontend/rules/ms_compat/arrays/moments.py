@@ -5,8 +5,8 @@ from typing import Any
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_bool, is_empty, is_float, is_list, rare
-from ..core.kinds import Floats
+from ..core.facts import is_bool, is_complex, is_empty, is_float, is_list, rare
+from ..core.kinds import Floats, Reals
 from ..core.registry import rule
 from ..tensors.promotion import floating
 from .axes import Dims, keyword_or
@@ -21,6 +21,9 @@ def safe_root(input: Tensor, exponent: float = 0.5) -> Tensor:
 
 
 def _variance(input: Tensor, dim: Dims, correction: Any, keepdim: bool) -> Tensor:
+    if is_complex(input):
+        real, imaginary = ops.real(input), ops.imag(input)
+        return _variance(real, dim, correction, keepdim) + _variance(imaginary, dim, correction, keepdim)
     centred = input - mean(input, dim, True)
     freedom = reduced_count(input, dim) - correction
     squares = sum(centred * centred, dim, keepdim)
@@ -45,13 +48,13 @@ def var(
     correction: Any = None,
     axis: Dims = None,
     keepdims: bool | None = None,
-) -> Floats:
+) -> Reals:
     dim = keyword_or(axis, dim)
     keepdim = keyword_or(keepdims, keepdim)
     if is_bool(dim):
         dim, unbiased = None, dim
     correction = _correction(unbiased, correction)
-    if is_empty(input) or rare(is_list(dim)) or rare(is_float(correction)) or rare(input.ndim == 0):
+    if is_empty(input) or rare(is_list(dim) or is_float(correction) or input.ndim == 0 or is_complex(input)):
         return _variance(input, dim, correction, keepdim)
     # ops.var has a gradient of NaN where the variance is zero.
     return input.var(dim, ddof=correction, keepdims=keepdim)
@@ -67,7 +70,7 @@ def std(
     correction: Any = None,
     axis: Dims = None,
     keepdims: bool | None = None,
-) -> Floats:
+) -> Reals:
     variance = var(input, keyword_or(axis, dim), unbiased, keyword_or(keepdims, keepdim), correction=correction)
     return safe_root(variance)
 
@@ -101,4 +104,5 @@ def corrcoef(input: Tensor) -> Floats:
     if covariance.ndim == 0:
         return covariance / covariance
     deviations = covariance.diagonal().sqrt()
-    return (covariance / deviations / deviations.unsqueeze(1)).clamp(-1, 1)
+    ratios = covariance / deviations / deviations.unsqueeze(1)
+    return ops.where(ops.isnan(ratios), ratios, ratios.clamp(-1, 1))

@@ -6,9 +6,10 @@ from typing import Any
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_sequence, is_tensor, rare, same_dtype
+from ..core.facts import is_complex, is_empty, is_mask, is_sequence, is_tensor, rare, same_dtype
 from ..core.registry import rule
 from ..core.writes import copy_of
+from ..tensors.arithmetic import mul
 from ..tensors.promotion import promoted
 from .axes import as_rows
 from .reductions import sum
@@ -76,13 +77,15 @@ def vdot(input: Tensor, other: Tensor) -> Tensor:
 
 @rule("torch.linalg.vecdot")
 def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
-    return sum(ops.conj(x) * y, dim)
+    return sum(mul(ops.conj(x), y), dim)
 
 
 @rule("torch.outer", "Tensor.outer", "torch.ger", "Tensor.ger")
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     if rare(not same_dtype(input, vec2)):
         input, vec2 = promoted([input, vec2])
+    if rare(is_complex(input)):
+        return mul(input.unsqueeze(1), vec2)
     return ops.outer(input, vec2)
 
 
@@ -137,6 +140,8 @@ def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Any = 1, alph
 
 @rule("torch.addr", "Tensor.addr")
 def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
+    if rare(is_mask(input) and is_mask(vec1) and is_mask(vec2)):
+        return _blend(input.long(), outer(vec1.long(), vec2.long()), abs(beta), abs(alpha)).bool()
     return _blend(input, outer(vec1, vec2), beta, alpha)
 
 
@@ -184,6 +189,8 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     left = (1,) * (rank - input.ndim) + input.shape
     right = (1,) * (rank - other.ndim) + other.shape
     input, other = promoted([input, other])
-    blocks = input.reshape([n for size in left for n in (size, 1)])
-    within = other.reshape([n for size in right for n in (1, size)])
-    return (blocks * within).reshape([left[axis] * right[axis] for axis in range(rank)])
+    blocks: tuple[int, ...] = ()
+    within: tuple[int, ...] = ()
+    for axis in range(rank):
+        blocks, within = blocks + (left[axis], 1), within + (1, right[axis])
+    return mul(input.reshape(blocks), other.reshape(within)).reshape([left[axis] * right[axis] for axis in range(rank)])

@@ -7,11 +7,12 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_byte, is_empty, is_floating, is_mask, may_hold_infinity, rare
+from ..core.facts import is_byte, is_complex, is_empty, is_floating, is_mask, may_hold_infinity, rare
 from ..core.kinds import DType, Floats, Indices, Mask
 from ..core.registry import rule
+from ..tensors.arithmetic import mul
 from ..tensors.promotion import floating, promoted
-from .axes import Dims, as_rows, axes_of, from_rows, keyword_or, packed
+from .axes import Dims, as_rows, axes_of, by_parts, from_rows, keyword_or, packed, size_product
 
 
 def cast_to(input: Tensor, dtype: DType) -> Tensor:
@@ -23,7 +24,7 @@ def cast_to(input: Tensor, dtype: DType) -> Tensor:
 
 def reduced_count(input: Tensor, dim: Dims) -> int:
     """How many elements go into each result."""
-    return math.prod([input.shape[axis] for axis in axes_of(dim, input.ndim)])
+    return size_product([input.shape[axis] for axis in axes_of(dim, input.ndim)])
 
 
 def _padded_rows(input: Tensor, dim: Dims) -> Tensor:
@@ -69,7 +70,17 @@ def mean(
     keepdim = keyword_or(keepdims, keepdim)
     if is_empty(input):
         return _sum_empty(input, dim, keepdim, dtype) * math.nan
+    if rare(is_complex(input)):
+        return cast_to(by_parts(mean, input, dim, keepdim), dtype)
     return cast_to(input, dtype).mean(dim, keepdim)
+
+
+def _complex_product(rows: Tensor) -> Tensor:
+    """The kernel has no gradient for complex numbers."""
+    result = ops.ones(rows.shape[:-1], rows.dtype)
+    for place in range(rows.shape[-1]):
+        result = mul(result, rows[..., place])
+    return result
 
 
 @rule("torch.prod", "Tensor.prod")
@@ -83,6 +94,10 @@ def prod(
     keepdims: bool | None = None,
 ) -> Tensor:
     dim = keyword_or(axis, dim)
+    if rare(is_complex(input)):
+        return from_rows(
+            _complex_product(as_rows(cast_to(input, dtype), dim)), input, dim, keyword_or(keepdims, keepdim)
+        )
     if dim is None:
         return cast_to(cast_to(input, dtype).prod(), dtype)
     return cast_to(cast_to(input, dtype).prod(dim, keyword_or(keepdims, keepdim)), dtype)

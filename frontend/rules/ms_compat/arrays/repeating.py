@@ -1,5 +1,6 @@
 """Repeating and reordering elements."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -107,3 +108,15 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
     if len(tensors) == 1:
         return tensors[0]
     return ops.stack([grid.reshape(-1) for grid in meshgrid(tensors)], 1)
+
+
+@ops.constexpr(reuse_result=False)
+def _choices(count: int, r: int, with_replacement: bool) -> Tensor:
+    choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
+    return Tensor(np.array(list(choose(range(count), r)), np.int64).reshape(-1))
+
+
+@rule("torch.combinations")
+def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
+    chosen = index_select(input, 0, _choices(input.shape[0], r, with_replacement))
+    return chosen.reshape(chosen.size // r, r) if r else chosen

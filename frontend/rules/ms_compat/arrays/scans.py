@@ -10,6 +10,8 @@ from ..core.facts import is_complex, is_empty, is_floating, is_mask, rare
 from ..core.kinds import DType, Floats, Indices
 from ..core.registry import rule
 from ..core.writes import copy_of
+from ..tensors.arithmetic import mul
+from ..tensors.promotion import floating
 from .axes import axis_of, keyword_or, picked, slab
 from .gathering import gather
 from .joining import cat
@@ -50,7 +52,7 @@ def _scan(input: Tensor, dim: int, combine: Callable[[Tensor, Tensor], Tensor]) 
 @rule("torch.cumprod", "Tensor.cumprod")
 def cumprod(input: Tensor, dim: int | None = None, *, dtype: DType = None, axis: int | None = None) -> Tensor:
     """MindSpore's own has a gradient of NaN from the first zero on."""
-    return _scan(_widened(input, dtype), keyword_or(axis, dim), ops.mul)
+    return _scan(_widened(input, dtype), keyword_or(axis, dim), mul)
 
 
 def _add_logs(first: Tensor, second: Tensor) -> Tensor:
@@ -98,8 +100,18 @@ def diff(
     return result
 
 
-@rule("torch.trapezoid", "torch.trapz")
-def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1) -> Floats:
+def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Tensor:
+    """The area between each two neighbours, along the last dimension."""
     earlier, later = _neighbours(y.movedim(dim, -1), -1)
     widths = dx if x is None else diff(x if x.ndim == 1 else x.movedim(dim, -1))
-    return sum((earlier + later) * widths, -1) * 0.5
+    return floating((earlier + later) * widths) * 0.5
+
+
+@rule("torch.trapezoid", "torch.trapz")
+def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1) -> Floats:
+    return sum(_trapezoids(y, x, dx, dim), -1)
+
+
+@rule("torch.cumulative_trapezoid")
+def cumulative_trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1, dim: int = -1) -> Floats:
+    return cumsum(_trapezoids(y, x, dx, dim), -1).movedim(-1, dim)

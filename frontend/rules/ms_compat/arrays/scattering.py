@@ -7,12 +7,14 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_empty, is_floating, is_mask, is_tensor, rare
 from ..core.registry import rule
 from ..core.writes import copy_of
 from ..tensors.promotion import in_dtype
-from .axes import axis_of, keyword_or, slab, with_size
+from .axes import axis_of, keyword_or, with_size
 from .gathering import from_front
+from .shapes import select
 
 
 def put_flat(input: Tensor, positions: Tensor, values: Any, accumulate: bool = False) -> Tensor:
@@ -26,7 +28,7 @@ def put_flat(input: Tensor, positions: Tensor, values: Any, accumulate: bool = F
     return combine(input.reshape(-1), positions.reshape(-1, 1), updates).reshape(input.shape)
 
 
-def _positions(input: Tensor) -> Tensor:
+def flat_positions(input: Tensor) -> Tensor:
     return ops.arange(input.size).reshape(input.shape)
 
 
@@ -41,7 +43,7 @@ def _targets(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """Where a scatter writes, in the flattened `input`."""
     if is_empty(index):
         return index
-    return _positions(input).gather(dim, index.reshape(index.shape or (1,)))
+    return flat_positions(input).gather(dim, index.reshape(index.shape or (1,)))
 
 
 def _scatter_any(input: Tensor, dim: int, index: Tensor, src: Any, reduce: str | None) -> Tensor:
@@ -120,7 +122,7 @@ def scatter_reduce(
         return copy_of(input)
     positions, src = _targets(input, dim, index), _cropped(src, index)
     if reduce in ("amax", "amin", "max", "min"):
-        return _extreme_at(input, positions, src, reduce.endswith("max"), include_self)
+        return _extreme_at(input, positions, src, reduce in ("amax", "max"), include_self)
     if reduce == "prod":
         return _product(input if include_self else put_flat(input, positions, 1), positions, src)
     total = put_flat(input if include_self else put_flat(input, positions, 0), positions, src, True)
@@ -164,12 +166,18 @@ def index_fill(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     return ops.where(chosen.reshape(with_size((1,) * input.ndim, axis, length)), in_dtype(value, input.dtype), input)
 
 
+def _indexed_positions(input: Tensor, indices: Sequence[Tensor]) -> Tensor:
+    if compiling():
+        return flat_positions(input)[indices[0] if len(indices) == 1 else tuple(indices)]
+    key = tuple([index.asnumpy() for index in indices])
+    return Tensor(np.array(np.arange(input.size).reshape(input.shape)[key]))
+
+
 @rule("torch.index_put", "Tensor.index_put")
 def index_put(input: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False) -> Tensor:
-    key = tuple((index.bool() if index.dtype == ms.uint8 else index).asnumpy() for index in indices)
-    positions = np.array(np.arange(input.size).reshape(input.shape)[key])
+    positions = _indexed_positions(input, [index.bool() if index.dtype == ms.uint8 else index for index in indices])
     extra = max(values.ndim - positions.ndim, 0)
-    return put_flat(input, Tensor(positions), values.reshape(values.shape[extra:]), accumulate)
+    return put_flat(input, positions, values.reshape(values.shape[extra:]), accumulate)
 
 
 @rule("torch.put", "Tensor.put")
@@ -180,5 +188,22 @@ def put(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) 
 @rule("torch.masked_scatter", "Tensor.masked_scatter")
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     shape = np.broadcast_shapes(input.shape, mask.shape)
-    positions = Tensor(np.flatnonzero(np.broadcast_to(mask.asnumpy(), shape)))
-    return put_flat(input.broadcast_to(shape), positions, slab(source.reshape(-1), 0, 0, positions.size))
+    chosen = mask.bool().broadcast_to(shape)
+    if is_empty(chosen):
+        return copy_of(input.broadcast_to(shape))
+    # The chosen elements count from 1, and the others read the zero in front.
+    places = chosen.reshape(-1).long().cumsum(0).reshape(shape).masked_fill(~chosen, 0)
+    supply = ops.cat([ops.zeros(1, input.dtype), source.reshape(-1)])
+    return ops.where(chosen, supply.index_select(0, places.reshape(-1)).reshape(shape), input)
+
+
+@rule("torch.select_scatter", "Tensor.select_scatter")
+def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
+    return put_flat(input, select(flat_positions(input), dim, index), src)
+
+
+@rule("torch.slice_scatter", "Tensor.slice_scatter")
+def slice_scatter(
+    input: Tensor, src: Tensor, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1
+) -> Tensor:
+    return put_flat(input, flat_positions(input).swapaxes(0, dim)[start:end:step].swapaxes(0, dim), src)

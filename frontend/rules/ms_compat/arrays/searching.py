@@ -6,10 +6,12 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_empty, rare
 from ..core.kinds import AnyDtype, Indices, Mask, Selection
 from ..core.registry import rule
 from ..tensors.promotion import promoted
+from .axes import as_tuple
 from .scattering import put_flat
 
 
@@ -44,6 +46,12 @@ def unique(
     return_counts: bool = False,
     dim: int | None = None,
 ) -> Selection | tuple[Selection, ...]:
+    if compiling() and dim is None and not return_inverse and not return_counts:
+        return ops.sort(ops.unique(input.reshape(-1))[0])[0]
+    return _unique_on_host(input, return_inverse, return_counts, dim)
+
+
+def _unique_on_host(input: Tensor, return_inverse: bool, return_counts: bool, dim: int | None) -> Any:
     values, inverse, counts = np.unique(input.asnumpy(), False, True, True, dim, equal_nan=False)
     inverse = inverse.reshape(input.shape if dim is None else -1)
     return _distinct((values, inverse, counts), return_inverse, return_counts)
@@ -65,6 +73,9 @@ def unique_consecutive(
 @rule("torch.isin")
 def isin(elements: Any, test_elements: Any, *, assume_unique: bool = False, invert: bool = False) -> Mask:
     elements, test_elements = promoted([elements, test_elements])
+    if compiling():
+        found = (elements.unsqueeze(-1) == test_elements.reshape(-1)).any(-1)
+        return ~found if invert else found
     return Tensor(np.isin(elements.asnumpy(), test_elements.asnumpy(), invert=invert))
 
 
@@ -117,3 +128,12 @@ def histc(input: Tensor, bins: int = 100, min: Any = 0, max: Any = 0) -> Tensor:
     inside = values[(values >= low) & (values <= high)]
     places = ((inside - low) * values.dtype.type(bins) / (high - low)).astype(np.int64)
     return Tensor(np.bincount(np.minimum(places, bins - 1), minlength=bins).astype(values.dtype))
+
+
+@rule("torch.unravel_index")
+def unravel_index(indices: Tensor, shape: Any) -> tuple[Indices, ...]:
+    places: tuple[Tensor, ...] = ()
+    for size in as_tuple(shape)[::-1]:
+        places = (indices.long() % size,) + places
+        indices = indices // size
+    return places

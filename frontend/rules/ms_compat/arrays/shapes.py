@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from mindspore import Tensor, ops
 
-from ..core.facts import is_empty, is_int, is_sequence, rare
+from ..core.facts import is_complex, is_empty, is_int, is_sequence, rare
 from ..core.kinds import DType, Shape, View
 from ..core.registry import attribute, rule
+from ..core.writes import copy_of
 from .axes import Dims, axis_of, keyword_or, packed, slab, with_size
 
 
@@ -167,10 +168,22 @@ def atleast_3d(*tensors: Any) -> View | tuple[View, ...]:
 @rule("torch.narrow", "Tensor.narrow")
 def narrow(input: Tensor, dim: int, start: int, length: int) -> View:
     # The kernel refuses a negative start and a length of 0, and both are often computed.
-    if is_int(start) and is_int(length) and start >= 0 and length > 0 and not is_empty(input):
+    if (
+        is_int(start)
+        and is_int(length)
+        and start >= 0
+        and length > 0
+        and not is_empty(input)
+        and not rare(is_complex(input))
+    ):
         return input.narrow(dim, start, length)
     axis = axis_of(dim, input.ndim)
     return slab(input, axis, int(start) + (input.shape[axis] if start < 0 else 0), int(length))
+
+
+@rule("torch.narrow_copy", "Tensor.narrow_copy")
+def narrow_copy(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    return copy_of(narrow(input, dim, start, length))
 
 
 @rule("torch.select", "Tensor.select")

@@ -2,9 +2,9 @@
 
 import math
 
-from mindspore import Tensor, ops
+from mindspore import Tensor, mint, ops
 
-from ..core.facts import may_hold_infinity, rare
+from ..core.facts import rare, reads
 from ..core.kinds import DType, Floats
 from ..core.registry import rule
 from .axes import axis_of, keyword_or
@@ -33,7 +33,8 @@ def log_softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, a
 
 @rule("torch.softmax", "Tensor.softmax", "torch.special.softmax")
 def softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, axis: int | None = None) -> Floats:
-    if rare(may_hold_infinity(input)):
+    # After a row that is all -inf, the CPU's softmax leaves the remaining rows unwritten.
+    if reads("inf"):
         return log_softmax(input, keyword_or(axis, dim), dtype).exp()
     return ops.softmax(cast_to(input, dtype), keyword_or(axis, dim))
 
@@ -41,6 +42,9 @@ def softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, axis:
 @rule("torch.nn.functional.softmax")
 def functional_softmax(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType = None) -> Floats:
     if rare(dim is None):
+        if not reads("inf"):
+            # Unlike ops.softmax, this chooses the dimension as PyTorch does.
+            return mint.nn.functional.softmax(cast_to(input, dtype), dim)
         return softmax(input, implicit_softmax_dim(input), dtype)
     return softmax(input, dim, dtype)
 

@@ -7,6 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_empty, is_floating, is_mask, may_hold_nan, rare
 from ..core.kinds import Floats, Indices
 from ..core.registry import rule
@@ -21,7 +22,6 @@ _LARGEST = {2: 65504.0, 4: float(np.finfo(np.float32).max), 8: float(np.finfo(np
 def _keys(input: Tensor) -> Tensor:
     """What the kernels can order as PyTorch orders `input`: NaN above infinity, and no booleans."""
     keys = ops.stop_gradient(input)
-    # ops.topk finds the smallest by negation, which wraps for unsigned integers.
     if keys.dtype in (ms.bool_, ms.uint8):
         return keys.astype(ms.int32)
     if not is_floating(keys):
@@ -59,18 +59,42 @@ def msort(input: Tensor) -> Tensor:
     return sort(input, 0)[0]
 
 
+def _reversed_keys(keys: Tensor) -> Tensor:
+    return -keys if is_floating(keys) else -1 - keys.long()
+
+
+def _best_places(keys: Tensor, k: int, in_order: bool) -> Tensor:
+    """Where the `k` largest of each row are. Among equal keys it follows PyTorch's CPU kernel as far as it can.
+
+    That kernel calls `std::nth_element` at k - 1, and then sorts what lies before, stably up to 16 elements.
+    MindSpore's unsorted TopK is the same call, but does not give the element at k - 1 itself. Whatever the ties, that
+    is the one that a call at k adds. From rows of 64 k elements on, PyTorch keeps a heap, which no kernel here does.
+    """
+    if k * 64 <= keys.shape[-1] and k == 1:
+        return ops.argmax(keys, -1, True).long()
+    if k * 64 <= keys.shape[-1] or k == 1:
+        return ops.TopK(k > 1)(keys, k)[1].long()
+    values, front = ops.TopK(False)(keys, k - 1)
+    front, chosen = front.long(), ops.TopK(False)(keys, k)[1].long()
+    taken = ops.tensor_scatter_elements(ops.zeros(keys.shape, ms.float32), front, ops.ones(front.shape, ms.float32), -1)
+    last = chosen.gather(-1, ops.argmin(taken.gather(-1, chosen), -1, True).long())
+    if in_order:
+        front = front.gather(-1, ops.argsort(values, -1, True).long())
+    return ops.cat([front, last], -1)
+
+
 @rule("torch.topk", "Tensor.topk")
 def topk(
     input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True, *, axis: int | None = None
 ) -> tuple[Tensor, Indices]:
-    """PyTorch leaves the order of equal elements open, and with `sorted=False` the order of all."""
     dim = keyword_or(axis, dim)
     if input.ndim == 0:
         return sort(input)
     if is_empty(input) or k == 0:
         indices = narrow(ops.zeros(input.shape, ms.int64), dim, 0, k)
     else:
-        indices = ops.topk(_keys(input), int(k), dim, bool(largest))[1].long()
+        keys = _keys(input).swapaxes(dim, -1)
+        indices = _best_places(keys if largest else _reversed_keys(keys), int(k), bool(sorted)).swapaxes(dim, -1)
     return picked(gather(input, dim, indices), indices)
 
 
@@ -137,7 +161,7 @@ _ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "round"}
 
 def _quantile(input: Tensor, q: Any, dim: int | None, keepdim: bool, interpolation: str, skip_nan: bool) -> Tensor:
     levels = in_dtype(q, input.dtype)
-    if bool(((levels < 0) | (levels > 1)).any()):
+    if not compiling() and bool(((levels < 0) | (levels > 1)).any()):
         raise RuntimeError("a quantile must lie between 0 and 1")
     rows = sort(as_rows(input, dim))[0]
     known = (~ops.isnan(rows)).sum(-1, True)

@@ -13,7 +13,7 @@ from ..core.facts import is_tensor
 from ..core.kinds import Alias, AnyDtype, DeviceLike, DType
 from ..core.registry import rule
 from .products import mm
-from .reductions import cast_to
+from .reductions import cast_to, sum
 from .scattering import index_put
 
 
@@ -47,3 +47,8 @@ def to_dense(input: Tensor) -> Alias:
 def to_sparse(input: Tensor) -> Tensor:
     """An element that is not stored takes no gradient."""
     return ops.where(input != 0, input, ops.zeros_like(input))
+
+
+@rule("torch.sparse.sum")
+def sparse_sum(input: Tensor, dim: Any = None, dtype: DType = None) -> Tensor:
+    return sum(input, dim, dtype=dtype)

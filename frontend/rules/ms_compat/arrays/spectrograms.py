@@ -3,6 +3,7 @@
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_complex
 from ..core.kinds import AnyDtype, Floats
 from ..core.registry import rule
@@ -89,6 +90,6 @@ def istft(
     wanted = signal.shape[-1] - 2 * start if length is None else length
     count = min(wanted, signal.shape[-1] - start)
     envelope = slab(envelope, 0, start, count)
-    if float(envelope.abs().min()) < 1e-11:
+    if not compiling() and float(envelope.abs().min()) < 1e-11:
         raise RuntimeError("istft: the windows leave some samples uncovered")
     return _zero_padded(slab(signal, signal.ndim - 1, start, count) / envelope, 0, wanted - count)

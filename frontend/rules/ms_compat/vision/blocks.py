@@ -11,12 +11,12 @@ from ..core.kinds import Floats, View
 from ..core.registry import rule
 from ..core.writes import write
 from ..layers.activation_layers import ReLU, Sigmoid
+from ..layers.adaptive_pools import AdaptiveAvgPool2d
 from ..layers.batch_norms import BatchNorm2d, BatchNorm3d
 from ..layers.convolution_layers import Conv2d, Conv3d
 from ..layers.dense_layers import Linear
 from ..layers.dropouts import Dropout
 from ..layers.layer_base import Layer
-from ..layers.adaptive_pools import AdaptiveAvgPool2d
 from ..layers.pools import max_pool2d
 from ..layers.resizing import interpolate
 from ..layers.sizes import per_axis
@@ -207,7 +207,9 @@ class FeaturePyramidNetwork(Module):
             raise TypeError(f"extra_blocks is an ExtraFPNBlock, not a {type(extra_blocks).__name__}")
 
         def block(channels: int, kernel_size: int) -> nn.Cell:
-            made = Conv2dNormActivation(channels, out_channels, kernel_size, norm_layer=norm_layer, activation_layer=None)
+            made = Conv2dNormActivation(
+                channels, out_channels, kernel_size, norm_layer=norm_layer, activation_layer=None
+            )
             _with_pyramid_weights(made[0])
             return made
 

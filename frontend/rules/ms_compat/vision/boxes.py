@@ -243,9 +243,3 @@ def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: floa
     if is_empty(boxes):
         return ops.zeros(0, ms.int64)
     return _survivors(boxes, scores, idxs.asnumpy(), iou_threshold)
-
-
-@rule("torchvision.extension._assert_has_ops")
-def assert_has_ops() -> None:
-    """The operators of `torch.ops.torchvision` have rules, and need no library."""
-    return None

@@ -61,7 +61,9 @@ def deform_conv2d(
     if mask is not None:
         taps = taps * mask.reshape(taps.shape[:-1] + (1,))
 
-    patches = taps.reshape(batch * fields, -1, channels // fields).swapaxes(1, 2).reshape(batch, groups, -1, rows * columns)
+    patches = (
+        taps.reshape(batch * fields, -1, channels // fields).swapaxes(1, 2).reshape(batch, groups, -1, rows * columns)
+    )
     output = ops.matmul(weight.reshape(groups, filters // groups, -1), patches).reshape(batch, filters, rows, columns)
     return output if bias is None else output + bias.reshape(-1, 1, 1)
 

@@ -152,7 +152,9 @@ def roi_pool(input: Tensor, boxes: Any, output_size: Any, spatial_scale: float =
         image, (top, bottom), (left, right) = int(regions[region, 0]), down[region, row], across[region, column]
         if top < bottom and left < right:
             y, x = np.divmod(pixels[image, :, top:bottom, left:right].reshape(channels, -1).argmax(1), right - left)
-            places[region, :, row, column] = ((image * channels + np.arange(channels)) * height + top + y) * width + left + x
+            places[region, :, row, column] = (
+                ((image * channels + np.arange(channels)) * height + top + y) * width + left + x
+            )
     return ops.gather(input.reshape(-1), Tensor(places.clip(0)), 0).masked_fill(Tensor(places < 0), 0.0)
 
 
@@ -263,7 +265,11 @@ class MultiScaleRoIAlign(Layer):
     ) -> None:
         super().__init__()
         self.featmap_names, self.output_size = featmap_names, per_axis(output_size, 2)
-        self.sampling_ratio, self.canonical_scale, self.canonical_level = sampling_ratio, canonical_scale, canonical_level
+        self.sampling_ratio, self.canonical_scale, self.canonical_level = (
+            sampling_ratio,
+            canonical_scale,
+            canonical_level,
+        )
         self.scales: list[float] = None  # type: ignore[assignment]
 
     def construct(self, x: Mapping[str, Tensor], boxes: Sequence[Tensor], image_shapes: Sequence[Any]) -> Floats:
