@@ -32,6 +32,16 @@ std::string WithoutLibraryFile(std::string_view path) {
       {"torchvision.datasets.svhn", "torchvision.datasets"},
       {"torchvision.datasets.vision", "torchvision.datasets"},
       {"torchvision.io.image", "torchvision.io"},
+      {"torchvision.ops.boxes", "torchvision.ops"},
+      {"torchvision.ops.ciou_loss", "torchvision.ops"},
+      {"torchvision.ops.deform_conv", "torchvision.ops"},
+      {"torchvision.ops.diou_loss", "torchvision.ops"},
+      {"torchvision.ops.drop_block", "torchvision.ops"},
+      {"torchvision.ops.feature_pyramid_network", "torchvision.ops"},
+      {"torchvision.ops.focal_loss", "torchvision.ops"},
+      {"torchvision.ops.giou_loss", "torchvision.ops"},
+      {"torchvision.ops.misc", "torchvision.ops"},
+      {"torchvision.ops.poolers", "torchvision.ops"},
       {"einops.einops", "einops"}};
   std::string result(path);
   for (const auto& [alias, home] : kAliases) {
@@ -82,6 +92,11 @@ void CollectNativeClasses(const Tree& tree, NodeId node, absl::flat_hash_set<Nam
       names.emplace(tree.text(callee));
   }
   for (const NodeId child : tree.children(node)) CollectNativeClasses(tree, child, names);
+}
+
+bool Names(const Tree& tree, NodeId node, Name name) {
+  return (tree.kind(node) == Kind::kName && tree[node].name == name) ||
+         std::ranges::any_of(tree.children(node), [&](NodeId child) { return Names(tree, child, name); });
 }
 
 void CollectSelfStores(const Tree& tree, NodeId node, absl::flat_hash_set<Name>& names) {
@@ -200,6 +215,10 @@ void Catalog::ReadNativeMark(Definition& layer, const Definition& method) {
     if (!is_new) first->second->native_class = layer.native_class = Name();
   }
   layers_with_native_.push_back(&layer);
+}
+
+bool Catalog::Reads(const Definition& function, Name parameter) const {
+  return Names(tree(function), tree(function).children(function.node).back(), parameter);
 }
 
 bool Catalog::Builds(const Definition& rule, const Definition& layer) const {
