@@ -3,7 +3,7 @@
 from mindspore import Tensor, mint, nn
 
 from ..arrays.softmaxes import functional_log_softmax, functional_softmax, softmin
-from ..core.facts import is_float, rare, reads
+from ..core.facts import is_bool, is_float, is_number, rare, reads
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
 from .activations import (
@@ -94,8 +94,11 @@ class PReLU(Layer):
     def construct(self, input: Tensor) -> Tensor:
         return prelu(input, self.weight)
 
-    @native()
+    @native(renames="weight=w")
     def native_layer(num_parameters: int, init: float) -> nn.Cell | None:
+        # MindSpore's layer refuses an empty input. A squeeze-and-excitation block makes one from few channels.
+        if reads("AdaptiveAvgPool2d") and reads("Linear") and reads("Sigmoid"):
+            return None
         if rare(not is_float(init)):
             return nn.PReLU(num_parameters, float(init))
         return nn.PReLU(num_parameters, init)
@@ -110,6 +113,17 @@ class LeakyReLU(Layer):
 
     def construct(self, input: Tensor) -> Tensor:
         return leaky_relu(input, self.negative_slope)
+
+    @native(renames="negative_slope=alpha")
+    def native_layer(negative_slope: float) -> nn.Cell | None:
+        # At exactly 0 MindSpore's layer has the mean of the two slopes. That shows where weights start at zero, and in
+        # the gradient of an input, but not behind a ReLU, a dropout or a mask, which stop that gradient themselves.
+        if reads("zeros", "zeros_like", "new_zeros", "zeros_", "zero_", "constant", "constant_", "fill_", "grad"):
+            return None
+        # It also rounds the slope to float32.
+        if reads("double", "float64") or rare(is_bool(negative_slope) or not is_number(negative_slope)):
+            return None
+        return nn.LeakyReLU(alpha=negative_slope)
 
 
 @rule("torch.nn.RReLU")

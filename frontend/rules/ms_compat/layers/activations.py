@@ -8,8 +8,10 @@ met only by an accident of rounding, and use MindSpore's operators.
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ..core.facts import is_double, is_floating, rare
+from ..core.facts import is_double, is_empty, is_floating, rare
 from ..core.registry import rule
+from ..tensors.arithmetic import mul
+from ..tensors.promotion import floating
 from ..tensors.rounding import positive_part
 from ..tensors.transcendental import sigmoid, tanh
 from .sizes import along_channels
@@ -45,13 +47,15 @@ def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace
 
 @rule("torch.nn.functional.leaky_relu")
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
+    if rare(is_double(input)):
+        return ops.where(input > 0, input, mul(input, negative_slope))
     # `ops.leaky_relu` has another gradient at 0, and `ops.prelu` no second one, which a gradient penalty needs.
     return ops.where(input > 0, input, input * negative_slope)
 
 
 @rule("torch.nn.functional.prelu", "torch.prelu", "Tensor.prelu")
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
-    if rare(weight.ndim == 0 or is_double(input)):
+    if is_empty(input) or rare(weight.ndim == 0 or is_double(input)):
         return leaky_relu(input, weight.reshape(()) if weight.size == 1 else along_channels(weight, input))
     return ops.prelu(input, weight)
 
@@ -125,7 +129,7 @@ def logsigmoid(input: Tensor) -> Tensor:
 
 @rule("torch.nn.functional.softsign")
 def softsign(input: Tensor) -> Tensor:
-    return ops.softsign(input)
+    return ops.softsign(floating(input))
 
 
 @rule("torch.nn.functional.hardsigmoid")
@@ -150,7 +154,7 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
 
 @rule("torch.nn.functional.tanhshrink")
 def tanhshrink(input: Tensor) -> Tensor:
-    return input - (2 * ops.sigmoid(2 * input) - 1)
+    return input - (2 * ops.sigmoid(2 * floating(input)) - 1)
 
 
 @rule("torch.nn.functional.glu")

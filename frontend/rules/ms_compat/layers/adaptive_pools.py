@@ -67,6 +67,11 @@ def adaptive_max_pool1d(
     return adaptive_max_pool(1, input, output_size, return_indices)
 
 
+@rule("torch.adaptive_max_pool1d")
+def torch_adaptive_max_pool1d(input: Tensor, output_size: PerAxis) -> tuple[Tensor, Indices]:
+    return adaptive_max_pool(1, input, output_size, True)
+
+
 @rule("torch.nn.functional.adaptive_max_pool2d")
 def adaptive_max_pool2d(
     input: Tensor, output_size: PerAxis, return_indices: bool = False

@@ -19,7 +19,7 @@ def _moments(input: Tensor, axes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     return mean, ops.mean(ops.square(input - mean), axes, True)
 
 
-def _track(running: Tensor | None, observed: Tensor, momentum: float) -> None:
+def track_statistic(running: Tensor | None, observed: Tensor, momentum: float) -> None:
     if running is not None:
         write(running, ops.stop_gradient(running * (1 - momentum) + observed.reshape(-1) * momentum))
 
@@ -51,8 +51,8 @@ def batch_norm(
     if input.dtype != ms.float32 or not 0 < eps <= 1 or not 0 <= momentum <= 1:
         if training:
             mean, variance = _moments(planes, (0, 2, 3))
-            _track(running_mean, mean, momentum)
-            _track(running_var, variance * (count / (count - 1)), momentum)
+            track_statistic(running_mean, mean, momentum)
+            track_statistic(running_var, variance * (count / (count - 1)), momentum)
         else:
             mean, variance = _column(running_mean, planes), _column(running_var, planes)
         standard = (planes - mean) / ops.sqrt(variance + eps)
@@ -102,9 +102,24 @@ def instance_norm(
     if running_mean is not None or running_var is not None:
         rows = input.reshape(input.shape[0], input.shape[1], -1)
         mean, variance = _moments(rows, (2,))
-        _track(running_mean, ops.mean(mean, 0), momentum)
-        _track(running_var, ops.mean(variance, 0) * (rows.shape[2] / (rows.shape[2] - 1)), momentum)
+        track_statistic(running_mean, ops.mean(mean, 0), momentum)
+        track_statistic(running_var, ops.mean(variance, 0) * (rows.shape[2] / (rows.shape[2] - 1)), momentum)
     return group_norm(input, input.shape[1], weight, bias, eps)
+
+
+@rule("torch.instance_norm")
+def torch_instance_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    use_input_stats: bool,
+    momentum: float,
+    eps: float,
+    cudnn_enabled: bool,
+) -> Tensor:
+    return instance_norm(input, running_mean, running_var, weight, bias, use_input_stats, momentum, eps)
 
 
 @rule("torch.nn._NormBase")
@@ -173,15 +188,19 @@ class BatchNormNd(NormBase):
         )
 
 
-def _has_native_batch_norm(eps: float, momentum: float | None, affine: bool, track_running_stats: bool) -> bool:
-    return affine and track_running_stats and not rare(momentum is None or not is_float(eps))
+def _has_native_batch_norm(eps: float, momentum: Any, affine: bool, track_running_stats: bool) -> bool:
+    if not affine or not track_running_stats or rare(momentum is None or not is_float(eps)):
+        return False
+    return not rare(momentum < 0 or momentum > 1)
 
 
 @rule("torch.nn.BatchNorm1d")
 class BatchNorm1d(BatchNormNd):
     _input_ranks = (2, 3)
 
-    @native(keeps="num_features")
+    @native(
+        keeps="num_features eps", renames="weight=gamma bias=beta running_mean=moving_mean running_var=moving_variance"
+    )
     def native_layer(
         num_features: int, eps: float, momentum: Any, affine: bool, track_running_stats: bool
     ) -> nn.Cell | None:
@@ -194,7 +213,9 @@ class BatchNorm1d(BatchNormNd):
 class BatchNorm2d(BatchNormNd):
     _input_ranks = (4,)
 
-    @native(keeps="num_features")
+    @native(
+        keeps="num_features eps", renames="weight=gamma bias=beta running_mean=moving_mean running_var=moving_variance"
+    )
     def native_layer(
         num_features: int, eps: float, momentum: Any, affine: bool, track_running_stats: bool
     ) -> nn.Cell | None:
@@ -206,6 +227,15 @@ class BatchNorm2d(BatchNormNd):
 @rule("torch.nn.BatchNorm3d")
 class BatchNorm3d(BatchNormNd):
     _input_ranks = (5,)
+
+    # MindSpore's layer keeps everything in a BatchNorm2d of its own.
+    @native(has_cells=True)
+    def native_layer(
+        num_features: int, eps: float, momentum: Any, affine: bool, track_running_stats: bool
+    ) -> nn.Cell | None:
+        if not _has_native_batch_norm(eps, momentum, affine, track_running_stats):
+            return None
+        return nn.BatchNorm3d(num_features, eps=eps, momentum=1 - momentum).set_train()
 
 
 @rule("torch.nn.SyncBatchNorm")

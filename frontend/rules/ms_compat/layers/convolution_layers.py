@@ -5,7 +5,7 @@ from typing import Any
 
 from mindspore import Tensor, nn
 
-from ..core.facts import is_bool, is_int, is_list, is_sequence, is_str, rare
+from ..core.facts import is_bool, is_int, is_list, is_sequence, is_str, rare, reads
 from ..core.kinds import DeviceLike, DType, Shape
 from ..core.registry import native, rule
 from .convolutions import conv_pad_widths, convolve, convolve_transposed, transposed_size
@@ -114,6 +114,12 @@ def _unusual(kernel_size: PerAxis, stride: PerAxis, dilation: PerAxis) -> bool:
     return rare(not is_plain_size(kernel_size) or not is_plain_size(stride) or not is_plain_size(dilation))
 
 
+def _strict_int(value: Any) -> int:
+    if rare(not is_int(value)):
+        return int(value)
+    return value
+
+
 def _strict_bool(value: Any) -> bool:
     if rare(not is_bool(value)):
         return bool(value)
@@ -122,7 +128,7 @@ def _strict_bool(value: Any) -> bool:
 
 @rule("torch.nn.Conv1d")
 class Conv1d(_Conv):
-    # MindSpore's own layer has a weight of rank 4.
+    # MindSpore's own layer has a weight of rank 4, and refuses an input with no batch axis, which is common here.
     _rank = 1
 
 
@@ -130,7 +136,7 @@ class Conv1d(_Conv):
 class Conv2d(_Conv):
     _rank = 2
 
-    @native(keeps="weight bias in_channels out_channels kernel_size")
+    @native(keeps="weight bias in_channels out_channels kernel_size stride dilation", renames="groups=group")
     def native_layer(
         in_channels: int,
         out_channels: int,
@@ -155,8 +161,8 @@ class Conv2d(_Conv):
                 return None
             padding = (padding[0], padding[0], padding[1], padding[1])
         return nn.Conv2d(
-            in_channels,
-            out_channels,
+            _strict_int(in_channels),
+            _strict_int(out_channels),
             kernel_size,
             stride,
             pad_mode=pad_mode,
@@ -171,7 +177,7 @@ class Conv2d(_Conv):
 class Conv3d(_Conv):
     _rank = 3
 
-    @native(keeps="weight bias in_channels out_channels kernel_size")
+    @native(keeps="weight bias in_channels out_channels kernel_size stride dilation", renames="groups=group")
     def native_layer(
         in_channels: int,
         out_channels: int,
@@ -182,6 +188,9 @@ class Conv3d(_Conv):
         groups: int,
         bias: bool,
     ) -> nn.Cell | None:
+        # MindSpore's layer needs a batch axis. So does a batch norm, which shows that the volumes have one.
+        if not reads("BatchNorm3d"):
+            return None
         if rare(is_list(kernel_size) or is_list(stride) or is_list(dilation) or is_str(padding)):
             return None
         if rare(is_sequence(padding)):
@@ -218,10 +227,12 @@ class ConvTransposeNd(ConvNd):
         rank = num_spatial_dims
         if len(output_size) not in (rank, input.ndim):
             raise ValueError(f"output_size must have {rank} or {input.ndim} items, but is {output_size}")
-        least = transposed_size(input.shape[-rank:], kernel_size, stride, padding, dilation or (1,) * rank)
+        dilation = (1,) * rank if dilation is None else dilation
+        least = transposed_size(input.shape[-rank:], kernel_size, stride, padding, dilation)
         extra = [int(output_size[axis - rank]) - least[axis] for axis in range(rank)]
-        if not all([0 <= extra[axis] < stride[axis] for axis in range(rank)]):
-            raise ValueError(f"an input of shape {input.shape} cannot give the output size {output_size}")
+        for axis in range(rank):
+            if extra[axis] < 0 or extra[axis] >= stride[axis]:
+                raise ValueError(f"an input of shape {input.shape} cannot give the output size {output_size}")
         return extra
 
 
@@ -280,7 +291,7 @@ class ConvTranspose1d(_ConvTranspose):
 class ConvTranspose2d(_ConvTranspose):
     _rank = 2
 
-    @native(keeps="weight bias in_channels out_channels kernel_size")
+    @native(keeps="weight bias in_channels out_channels kernel_size stride dilation", renames="groups=group")
     def native_layer(
         in_channels: int,
         out_channels: int,

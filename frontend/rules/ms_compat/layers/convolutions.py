@@ -84,11 +84,8 @@ def conv1d(
     dilation: PerAxis = 1,
     groups: int = 1,
 ) -> Tensor:
-    if is_empty(input) or rare(input.ndim != 3 or is_double(input) or not is_floating(input)):
-        return convolve(1, input, weight, bias, stride, padding, dilation, groups)
-    if rare(not is_int(stride) or not is_int(padding) or not is_int(dilation)):
-        return convolve(1, input, weight, bias, stride, padding, dilation, groups)
-    return ops.conv1d(input, weight, bias, stride, pad_mode="pad", padding=padding, dilation=dilation, groups=groups)
+    # `ops.conv1d` refuses an input with no batch axis, which is common here, and has a fault in its bias.
+    return convolve(1, input, weight, bias, stride, padding, dilation, groups)
 
 
 @rule("torch.nn.functional.conv2d", "torch.conv2d")
@@ -136,6 +133,13 @@ def transposed_size(size: Shape, kernel: Shape, stride: Shape, padding: Shape, d
     return tuple([(size[axis] - 1) * stride[axis] + spans[axis] - 2 * padding[axis] for axis in range(len(size))])
 
 
+@ops.constexpr
+def _spread_sources(old: int, new: int, span: int, stride: int, padding: int) -> Tensor:
+    """Which element of an axis goes to each place among the zeros. `old` stands for a zero."""
+    source, rest = np.divmod(np.arange(new + span - 1) - (span - 1 - padding), stride)
+    return Tensor(np.where((rest == 0) & (source >= 0) & (source < old), source, old))
+
+
 def _by_spreading(
     batch: Tensor, weight: Tensor, stride: Shape, padding: Shape, size: Shape, dilation: Shape, groups: int
 ) -> Tensor:
@@ -143,13 +147,10 @@ def _by_spreading(
     kernel = weight.shape[2:]
     spread = ops.pad(batch, (0, 1) * len(kernel))
     for axis, span in enumerate(_spans(kernel, dilation)):
-        zero = batch.shape[2 + axis]
-        source, rest = np.divmod(np.arange(size[axis] + span - 1) - (span - 1 - padding[axis]), stride[axis])
-        spread = ops.gather(
-            spread, Tensor(np.where((rest == 0) & (source >= 0) & (source < zero), source, zero)), 2 + axis
-        )
+        sources = _spread_sources(batch.shape[2 + axis], size[axis], span, stride[axis], padding[axis])
+        spread = ops.gather(spread, sources, 2 + axis)
     taps = weight.reshape(groups, weight.shape[0] // groups, weight.shape[1], -1).swapaxes(1, 2)
-    mirrored = ops.gather(taps, Tensor(np.arange(taps.shape[3])[::-1].copy()), 3)
+    mirrored = ops.gather(taps, Tensor(list(range(taps.shape[3] - 1, -1, -1))), 3)
     return convolve(len(kernel), spread, mirrored.reshape((-1, taps.shape[2]) + kernel), None, 1, 0, dilation, groups)
 
 
@@ -173,7 +174,7 @@ def convolve_transposed(
     shape = (batch.shape[0], channels) + size
     if batch.shape[0] == 0:
         return ops.zeros(shape, batch.dtype)
-    fits_stride = all([extra[axis] < stride[axis] for axis in range(rank)])
+    fits_stride = max([extra[axis] - stride[axis] for axis in range(rank)]) < 0
     if is_double(batch) or not fits_stride or (rank == 3 and (max(extra) > 0 or max(dilation) > 1)):
         output = _by_spreading(batch, weight, stride, padding, size, dilation, groups)
     elif rank == 3:
@@ -233,3 +234,22 @@ def conv_transpose3d(
     dilation: PerAxis = 1,
 ) -> Tensor:
     return convolve_transposed(3, input, weight, bias, stride, padding, output_padding, groups, dilation)
+
+
+@rule("torch.convolution")
+def convolution(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: PerAxis,
+    padding: PerAxis,
+    dilation: PerAxis,
+    transposed: bool,
+    output_padding: PerAxis,
+    groups: int,
+) -> Tensor:
+    if transposed:
+        return convolve_transposed(
+            weight.ndim - 2, input, weight, bias, stride, padding, output_padding, groups, dilation
+        )
+    return convolve(weight.ndim - 2, input, weight, bias, stride, padding, dilation, groups)

@@ -53,7 +53,7 @@ class Linear(Layer):
     def construct(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
 
-    @native(keeps="weight bias")
+    @native(keeps="weight bias", renames="in_features=in_channels out_features=out_channels")
     def native_layer(in_features: int, out_features: int, bias: bool) -> nn.Cell | None:
         if rare(is_zero(in_features) or is_zero(out_features)):
             return None

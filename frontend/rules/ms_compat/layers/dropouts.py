@@ -2,7 +2,7 @@
 
 from mindspore import Tensor, nn, ops
 
-from ..core.facts import is_empty, is_float, rare
+from ..core.facts import is_empty, is_float, rare, reads
 from ..core.kinds import Alias, Shape
 from ..core.registry import native, rule
 from .layer_base import Layer
@@ -100,7 +100,8 @@ class Dropout(DropoutNd):
     # `p` is not kept: MindSpore's layer ignores a later assignment to it.
     @native()
     def native_layer(p: float) -> nn.Cell | None:
-        if rare(p == 1):
+        # Its kernel keeps a random state of its own, which cannot be put back.
+        if rare(p == 1) or reads("set_rng_state", "fork_rng"):
             return None
         return nn.Dropout(p=p).set_train()
 
@@ -115,6 +116,18 @@ class Dropout1d(DropoutNd):
 class Dropout2d(DropoutNd):
     def construct(self, input: Tensor) -> Alias:
         return dropout2d(input, self.p, self.training)
+
+    @native()
+    def native_layer(p: float) -> nn.Cell | None:
+        # MindSpore's layer follows no seed.
+        if reads("manual_seed", "manual_seed_all", "set_rng_state", "fork_rng"):
+            return None
+        # It takes only images, while PyTorch's is also used on sequences and on flat features.
+        if not reads("Conv2d") or reads("Conv1d", "Conv3d", "Linear", "Embedding"):
+            return None
+        if rare(not is_float(p)):
+            return nn.Dropout2d(float(p)).set_train()
+        return nn.Dropout2d(p).set_train()
 
 
 @rule("torch.nn.Dropout3d")

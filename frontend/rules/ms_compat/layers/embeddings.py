@@ -6,6 +6,7 @@ from mindspore import Parameter, Tensor, nn, ops
 from mindspore.common import initializer as init
 
 from ..arrays.lengths import vector_norm
+from ..core.compiling import compiling
 from ..core.facts import is_empty, is_int, rare
 from ..core.kinds import DeviceLike, DType, Floats, Indices
 from ..core.registry import native, rule
@@ -71,16 +72,34 @@ def embedding(
     return _embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
 
 
+@rule("torch.embedding")
+def torch_embedding(
+    weight: Tensor, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False
+) -> Floats:
+    return embedding(indices, weight, None if padding_idx < 0 else padding_idx, None, 2.0, scale_grad_by_freq)
+
+
+def _longest_bag(bounds: Tensor, total: int) -> int:
+    """A shape in a compiled graph cannot follow the data, so there any bag may hold everything."""
+    return max(total, 1) if compiling() else _longest_step(bounds)
+
+
+def _longest_step(bounds: Tensor) -> int:
+    return int(np.diff(bounds.asnumpy()).max(initial=1))
+
+
 def _bag_members(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, Tensor]:
     """A row of positions in the flattened input for each bag, and a mask of those that belong to it."""
     if (input.ndim == 2) != (offsets is None):
         raise ValueError("embedding_bag takes a 2-D input without offsets, or a 1-D input with them")
     if offsets is None:
-        bounds = np.arange(input.shape[0] + 1) * input.shape[1]
-    else:
-        bounds = offsets.asnumpy() if include_last_offset else np.append(offsets.asnumpy(), input.size)
-    positions = bounds[:-1, None] + np.arange(np.diff(bounds).max(initial=1))
-    return Tensor(np.minimum(positions, input.size - 1)), Tensor(positions < bounds[1:, None])
+        return ops.arange(input.size, dtype=ms.int64).reshape(input.shape), ops.ones(input.shape, ms.bool_)
+    bounds = offsets.astype(ms.int64)
+    if not include_last_offset:
+        bounds = ops.cat([bounds, Tensor([input.size], ms.int64)])
+    starts, ends = bounds[:-1].unsqueeze(1), bounds[1:].unsqueeze(1)
+    positions = starts + ops.arange(_longest_bag(bounds, input.size), dtype=ms.int64)
+    return ops.minimum(positions, input.size - 1), positions < ends
 
 
 @rule("torch.nn.functional.embedding_bag")
@@ -196,7 +215,9 @@ class Embedding(_Table):
         count, width = embeddings.shape
         return cls(count, width, padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse, embeddings, freeze)
 
-    @native()
+    @native(
+        keeps="padding_idx", renames="weight=embedding_table num_embeddings=vocab_size embedding_dim=embedding_size"
+    )
     def native_layer(num_embeddings: int, embedding_dim: int) -> nn.Cell | None:
         return nn.Embedding(num_embeddings, embedding_dim, embedding_table=init.Normal(1.0))
 

@@ -16,18 +16,18 @@ def _cubic_taps(points: Tensor, size: int, align_corners: bool) -> list[tuple[Te
     pixels = (points * span + (size - 1)) / 2
     below = ops.stop_gradient(ops.floor(pixels))
     centres = [(2 * (below + offset) - (size - 1)) / max(span, 1) for offset in (-1, 0, 1, 2)]
-    return list(zip(centres, cubic_weights(pixels - below), strict=True))
+    weights = cubic_weights(pixels - below)
+    return [(centres[tap], weights[tap]) for tap in range(4)]
 
 
 def _bicubic_sample(input: Tensor, grid: Tensor, padding_mode: str, align_corners: bool) -> Tensor:
     columns = _cubic_taps(grid[..., 0], input.shape[3], align_corners)
     rows = _cubic_taps(grid[..., 1], input.shape[2], align_corners)
-    terms = [
-        ops.grid_sample(input, ops.stack([x, y], -1), "nearest", padding_mode, align_corners)
-        * (across * down).unsqueeze(1)
-        for x, across in columns
-        for y, down in rows
-    ]
+    terms = []
+    for x, across in columns:
+        for y, down in rows:
+            nearest = ops.grid_sample(input, ops.stack([x, y], -1), "nearest", padding_mode, align_corners)
+            terms.append(nearest * (across * down).unsqueeze(1))
     return ops.addn(terms)
 
 
@@ -40,6 +40,14 @@ def grid_sample(
     if rare(mode == "bicubic"):
         return _bicubic_sample(input, grid, padding_mode, bool(align_corners))
     return ops.grid_sample(input, grid, mode, padding_mode, align_corners)
+
+
+@rule("torch.grid_sampler", "torch.grid_sampler_2d", "torch.grid_sampler_3d")
+def grid_sampler(
+    input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool
+) -> Tensor:
+    mode = ("bilinear", "nearest", "bicubic")[interpolation_mode]
+    return grid_sample(input, grid, mode, ("zeros", "border", "reflection")[padding_mode], align_corners)
 
 
 @rule("torch.nn.functional.affine_grid")

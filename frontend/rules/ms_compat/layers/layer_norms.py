@@ -13,8 +13,6 @@ from ..core.writes import copy_of
 from .layer_base import Layer, new_weight, refill
 from .sizes import single
 
-_MACHINE_EPSILON = {ms.float64: 2.0**-52, ms.float32: 2.0**-23}
-
 
 def scale_and_shift(input: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
     scaled = input if weight is None else input * weight
@@ -43,9 +41,9 @@ def _layer_norm(input: Tensor, shape: Any, weight: Tensor | None, bias: Tensor |
 def layer_norm(
     input: Tensor, normalized_shape: Any, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
 ) -> Tensor:
-    if is_empty(input) or is_double(input):
+    if is_empty(input) or len(normalized_shape) != 1 or rare(is_double(input)):
         return _layer_norm(input, normalized_shape, weight, bias, eps)
-    if rare(weight is None or bias is None or len(normalized_shape) != 1 or not is_float(eps)):
+    if rare(weight is None or bias is None or not is_float(eps)):
         return _layer_norm(input, normalized_shape, weight, bias, eps)
     return ops.LayerNorm(-1, -1, eps)(input, weight, bias)[0]
 
@@ -54,7 +52,9 @@ def layer_norm(
 def rms_norm(input: Tensor, normalized_shape: Any, weight: Tensor | None = None, eps: float | None = None) -> Tensor:
     wide = input if is_double(input) else input.astype(ms.float32)
     mean_square = ops.mean(wide * wide, _trailing_axes(input, normalized_shape), True)
-    scaled = wide / ops.sqrt(mean_square + (_MACHINE_EPSILON[wide.dtype] if eps is None else eps))
+    if eps is None:
+        eps = 2.0**-52 if is_double(input) else 2.0**-23
+    scaled = wide / ops.sqrt(mean_square + eps)
     return scale_and_shift(scaled, weight, None).astype(input.dtype)
 
 
@@ -113,14 +113,14 @@ class LayerNorm(Layer):
     def construct(self, input: Tensor) -> Tensor:
         return layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
 
-    @native()
+    @native(keeps="normalized_shape", renames="weight=gamma bias=beta eps=epsilon")
     def native_layer(normalized_shape: Any, eps: float, elementwise_affine: bool, bias: bool) -> nn.Cell | None:
         if not elementwise_affine or not bias or rare(not is_float(eps)):
             return None
         if rare(is_sequence(normalized_shape)):
             if len(normalized_shape) != 1:
                 return None
-            return nn.LayerNorm(normalized_shape, epsilon=eps)
+            return nn.LayerNorm(tuple(normalized_shape), epsilon=eps)
         return nn.LayerNorm((normalized_shape,), epsilon=eps)
 
 
@@ -179,7 +179,7 @@ class GroupNorm(Layer):
     def construct(self, input: Tensor) -> Tensor:
         return group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
 
-    @native(keeps="num_groups num_channels eps")
+    @native(keeps="num_groups num_channels eps affine", renames="weight=gamma bias=beta")
     def native_layer(num_groups: int, num_channels: int, eps: float, affine: bool) -> nn.Cell | None:
         if not affine or rare(not is_float(eps)):
             return None

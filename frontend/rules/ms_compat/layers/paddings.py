@@ -13,18 +13,25 @@ from .sizes import PerAxis, has_python_ints, per_axis
 _NUMPY_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
-def _pad_axis(input: Tensor, axis: int, before: int, after: int, mode: str, value: Any) -> Tensor:
-    size = input.shape[axis]
+@ops.constexpr
+def _pad_sources(size: int, before: int, after: int, mode: str) -> Tensor:
+    """Which element of an axis goes to each place. `size` stands for the constant."""
     if mode == "reflect" and max(before, after) >= size:
         raise RuntimeError(f"cannot reflect an axis of size {size} by ({before}, {after})")
     added = (max(before, 0), max(after, 0))
     if mode == "constant":
-        filler = Tensor(np.full(input.shape[:axis] + (1,) + input.shape[axis + 1 :], value)).astype(input.dtype)
-        input = ops.cat([input, filler], axis) if size else filler
         sources = np.pad(np.arange(size), added, constant_values=size)
     else:
         sources = np.pad(np.arange(size), added, _NUMPY_MODES[mode])  # type: ignore[call-overload]
-    return ops.gather(input, Tensor(sources[max(-before, 0) : len(sources) - max(-after, 0)]), axis)
+    return Tensor(sources[max(-before, 0) : len(sources) - max(-after, 0)])
+
+
+def _pad_axis(input: Tensor, axis: int, before: int, after: int, mode: str, value: Any) -> Tensor:
+    size = input.shape[axis]
+    if mode == "constant":
+        filler = Tensor(np.full(input.shape[:axis] + (1,) + input.shape[axis + 1 :], value)).astype(input.dtype)
+        input = ops.cat([input, filler], axis) if size else filler
+    return ops.gather(input, _pad_sources(size, before, after, mode), axis)
 
 
 def _pad_by_gathering(input: Tensor, widths: tuple[int, ...], mode: str, value: Any) -> Tensor:
@@ -40,15 +47,19 @@ def pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> T
     if rare(value is not None and not is_number(value)):
         value = value.item()
     if is_empty(input) or rare(mode != "constant" and (len(pad) > 4 or not is_floating(input))):
-        return _pad_by_gathering(input, pad, mode, value or 0)
+        return _pad_by_gathering(input, pad, mode, 0 if value is None else value)
     if rare(mode != "constant" and value is not None):
         return ops.pad(input, pad, mode)
     return ops.pad(input, pad, mode, value)
 
 
-@rule("torch.constant_pad_nd")
-def constant_pad_nd(input: Tensor, widths: Any, /, value: Any = 0) -> Tensor:
+def _pad_with(input: Tensor, widths: Any, value: Any) -> Tensor:
     return pad(input, widths, "constant", value)
+
+
+@rule("torch.constant_pad_nd")
+def constant_pad_nd(input: Tensor, pad: Any, value: Any = 0) -> Tensor:
+    return _pad_with(input, pad, value)
 
 
 class _PadNd(Layer):

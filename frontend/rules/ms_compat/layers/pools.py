@@ -10,6 +10,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_bool, is_double, is_empty, is_int, is_sequence, rare
 from ..core.kinds import Indices, Shape
 from ..core.registry import rule
@@ -102,20 +103,24 @@ def max_pool3d(
     return max_pool(3, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
 
 
+@ops.constexpr
+def _coverage(size: Shape, count: Shape, kernel: Shape, stride: Shape, padding: Shape) -> tuple[Shape, Tensor]:
+    """The padding that `count` windows need, and how many of the input's own elements each of them holds."""
+    ends = [max((count[a] - 1) * stride[a] + kernel[a] - size[a] - padding[a], 0) for a in range(3)]
+    widths = list(zip(padding, ends, strict=True))
+    inside = np.pad(np.ones(size), widths)
+    held = inside.reshape(-1)[window_positions(inside.shape, kernel, stride, (1, 1, 1))].sum(0)
+    return tuple(width for sides in widths[::-1] for width in sides), Tensor(held)
+
+
 def _avg_pool_of_doubles(
     volumes: Tensor, kernel: Shape, stride: Shape, padding: Shape, options: tuple[Any, ...]
 ) -> Tensor:
     """The operator has no gradient for float64, but its result on ones tells each window's divisor."""
-    ones = np.ones((1, 1) + volumes.shape[2:])
-    shares = ops.avg_pool3d(Tensor(ones), kernel, stride, reverse_repeat_tuple(padding[::-1], 2), *options)
-    ends = [
-        max((shares.shape[2 + a] - 1) * stride[a] + kernel[a] - volumes.shape[2 + a] - padding[a], 0) for a in range(3)
-    ]
-    widths = list(zip(padding, ends, strict=True))
-    inside = np.pad(ones[0, 0], widths)
-    counts = inside.reshape(-1)[window_positions(inside.shape, kernel, stride, (1, 1, 1))].sum(0)
-    padded = ops.pad(volumes, [width for ends in widths[::-1] for width in ends])
-    return ops.sum(gather_windows(padded, kernel, stride, (1, 1, 1)), 2) * (shares / Tensor(counts))
+    ones = ops.ones((1, 1) + volumes.shape[2:], ms.float64)
+    shares = ops.avg_pool3d(ones, kernel, stride, reverse_repeat_tuple(padding[::-1], 2), *options)
+    widths, held = _coverage(volumes.shape[2:], shares.shape[2:], kernel, stride, padding)
+    return ops.sum(gather_windows(ops.pad(volumes, widths), kernel, stride, (1, 1, 1)), 2) * (shares / held)
 
 
 def avg_pool(
@@ -131,7 +136,8 @@ def avg_pool(
     kernel, stride, padding = _geometry(rank, kernel_size, stride, padding)
     kernel, stride, padding = _lifted(kernel), _lifted(stride), _lifted(padding, 0)
     volumes = _as_volumes(with_batch_axis(input, rank))
-    options = (bool(ceil_mode), bool(count_include_pad), divisor_override or 0)
+    # With a divisor the padding is not counted either way, but the operator's gradient would correct for it.
+    options = (bool(ceil_mode), bool(count_include_pad) or divisor_override is not None, divisor_override or 0)
     if is_double(input):
         output = _avg_pool_of_doubles(volumes, kernel, stride, padding, options)
     else:
@@ -203,6 +209,13 @@ def lp_pool(
     return ops.where(mean == 0, ops.zeros_like(mean), total ** (1 / norm_type))
 
 
+def _all_below(indices: Tensor, limit: int) -> bool:
+    """A compiled graph cannot raise by its data."""
+    if compiling():
+        return True
+    return bool(indices.min() >= 0 and indices.max() < limit)
+
+
 def max_unpool(
     rank: int, input: Tensor, indices: Tensor, kernel_size: PerAxis, stride: PerAxis, padding: PerAxis, output_size: Any
 ) -> Tensor:
@@ -211,7 +224,7 @@ def max_unpool(
         output_size = [(input.shape[a - rank] - 1) * stride[a] + kernel[a] - 2 * padding[a] for a in range(rank)]
     size = per_axis(tuple(output_size)[-rank:], rank)
     planes, area = math.prod(input.shape[:-rank]), math.prod(size)
-    if indices.shape != input.shape or indices.min() < 0 or indices.max() >= area:
+    if indices.shape != input.shape or not _all_below(indices, area):
         raise RuntimeError(f"the indices do not fit an input of shape {input.shape} and an output of size {size}")
     targets = (indices.reshape(planes, -1) + ops.arange(planes, dtype=ms.int64).reshape(-1, 1) * area).reshape(-1)
     values, fixed = input.reshape(-1), ops.stop_gradient(input).reshape(-1)

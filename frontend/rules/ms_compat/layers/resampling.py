@@ -52,29 +52,36 @@ def _blending_taps(points: np.ndarray, cubic: bool) -> tuple[np.ndarray, np.ndar
     return below.astype(np.int64)[:, None] + (np.arange(-1, 3) if cubic else np.arange(2)), np.stack(weights, 1)
 
 
-def resample_axis(
-    input: Tensor, axis: int, new: int, scale: float | None, mode: str, align_corners: bool, antialias: bool
-) -> Tensor:
-    old, cubic = input.shape[axis], mode == "bicubic"
-    real = np.float64 if is_double(input) and not mode.startswith("nearest") else np.float32
+@ops.constexpr(reuse_result=False)
+def _taps(
+    old: int, new: int, scale: float | None, mode: str, align_corners: bool, antialias: bool, double: bool
+) -> tuple[Tensor, Tensor | None]:
+    """The source elements of each output element, and their weights unless there is only one."""
+    real = np.float64 if double and not mode.startswith("nearest") else np.float32
     if align_corners:
         step = real(old - 1) / real(new - 1) if new > 1 else real(0)
     else:
         step = real(1 / scale) if scale else real(old) / real(new)
     steps = np.arange(new, dtype=real)
+    centres = (steps + real(0.5)) * step
     if mode.startswith("nearest"):
-        points = (steps if mode == "nearest" else steps + real(0.5)) * step
-        return ops.gather(input, Tensor(np.minimum(points.astype(np.int64), old - 1)), axis)
+        return Tensor(np.minimum((steps * step if mode == "nearest" else centres).astype(np.int64), old - 1)), None
+    if antialias:
+        sources, weights = _smoothing_taps(old, centres, float(step), mode == "bicubic")
+    else:
+        sources, weights = _blending_taps(steps * step if align_corners else centres - real(0.5), mode == "bicubic")
+    return Tensor(np.clip(sources, 0, old - 1)), Tensor(weights.astype(real))
+
+
+def resample_axis(
+    input: Tensor, axis: int, new: int, scale: float | None, mode: str, align_corners: bool, antialias: bool
+) -> Tensor:
+    sources, weights = _taps(input.shape[axis], new, scale, mode, align_corners, antialias, is_double(input))
+    if weights is None:
+        return ops.gather(input, sources, axis)
     if not is_floating(input):
         raise NotImplementedError(f"{mode} interpolation of {input.dtype} tensors")
-    if new == old and not cubic:
+    if new == input.shape[axis] and mode != "bicubic":
         return copy_of(input)
-    if antialias:
-        sources, weights = _smoothing_taps(old, (steps + real(0.5)) * step, float(step), cubic)
-    else:
-        sources, weights = _blending_taps(
-            steps * step if align_corners else (steps + real(0.5)) * step - real(0.5), cubic
-        )
-    taps = ops.gather(input, Tensor(np.clip(sources, 0, old - 1)), axis)
     weights = weights.reshape(weights.shape + (1,) * (input.ndim - 1 - axis))
-    return ops.sum(taps * Tensor(weights).astype(input.dtype), axis + 1)
+    return ops.sum(ops.gather(input, sources, axis) * weights.astype(input.dtype), axis + 1)

@@ -6,6 +6,7 @@ from typing import Any
 from mindspore import Tensor, nn, ops
 
 from ..core.facts import is_empty, is_float, is_floating, is_int, is_sequence, is_tensor, rare
+from ..core.kinds import Shape
 from ..core.registry import native, rule
 from .adaptive_pools import adaptive_avg_pool
 from .layer_base import Layer
@@ -15,13 +16,19 @@ from .sizes import PerAxis, has_python_ints, per_axis
 _LINEAR_MODES = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 
 
-def _scales(scale_factor: Any, rank: int) -> list[float]:
-    if is_tensor(scale_factor):
-        scale_factor = scale_factor.tolist()
-    scales = scale_factor if is_sequence(scale_factor) else [scale_factor] * rank
-    if len(scales) != rank:
-        raise ValueError(f"expected {rank} scale factors, but got {scale_factor}")
-    return [float(scale) for scale in scales]
+@ops.constexpr(reuse_result=False)
+def _scaled(old: Shape, scale_factor: Any, mode: str, by_size: bool) -> tuple[Shape, tuple[Any, ...] | None]:
+    """The new size, and the factors if the coordinates follow those rather than the sizes."""
+    factors = [float(each) for each in (scale_factor if is_sequence(scale_factor) else [scale_factor] * len(old))]
+    if len(factors) != len(old):
+        raise ValueError(f"expected {len(old)} scale factors, but got {scale_factor}")
+    new = tuple(math.floor(size * factor) for size, factor in zip(old, factors, strict=True))
+    if by_size or not any(factor % 1 for factor in factors):
+        return new, None
+    if mode == "nearest" and len(old) == 2 and sum(new) <= 128:
+        # PyTorch's kernel for small images ignores the factor on an axis that keeps or doubles its size.
+        return new, tuple(None if new[axis] in (old[axis], 2 * old[axis]) else factors[axis] for axis in range(2))
+    return new, tuple(factors)
 
 
 def _interpolate(
@@ -40,24 +47,20 @@ def _interpolate(
         raise NotImplementedError(f"'{mode}' interpolation of a tensor of shape {input.shape}")
     if align_corners is not None and mode not in _LINEAR_MODES:
         raise ValueError(f"'{mode}' interpolation takes no align_corners")
-    scales: list[Any] = [None] * rank
+    scales = None
     if size is None:
-        given = _scales(scale_factor, rank)
-        size = [math.floor(input.shape[2 + axis] * given[axis]) for axis in range(rank)]
-        if not recompute and not align_corners and any([scale % 1 for scale in given]):
-            scales = given
-        if mode == "nearest" and rank == 2 and sum(size) <= 128:
-            # PyTorch's kernel for small images ignores the factor on an axis that keeps or doubles its size.
-            scales = [None if size[a] / input.shape[2 + a] in (1, 2) else scales[a] for a in range(rank)]
+        factor = scale_factor.tolist() if is_tensor(scale_factor) else scale_factor
+        size, scales = _scaled(input.shape[2:], factor, mode, bool(recompute) or bool(align_corners))
     size = per_axis(size, rank)
     if is_empty(input):
         return ops.zeros(input.shape[:2] + size, input.dtype)
     if mode == "area":
         return adaptive_avg_pool(rank, input, size)
-    if not any(scales) and not antialias and is_floating(input) and mode in ("nearest", "bilinear", "trilinear"):
+    if scales is None and not antialias and is_floating(input) and mode in ("nearest", "bilinear", "trilinear"):
         return ops.interpolate(input, size, mode=mode, align_corners=None if mode == "nearest" else bool(align_corners))
     for axis in range(rank):
-        input = resample_axis(input, 2 + axis, size[axis], scales[axis], mode, bool(align_corners), antialias)
+        scale = None if scales is None else scales[axis]
+        input = resample_axis(input, 2 + axis, size[axis], scale, mode, bool(align_corners), antialias)
     return input
 
 
@@ -158,7 +161,7 @@ class Upsample(Layer):
             input, self.size, self.scale_factor, self.mode, self.align_corners, self.recompute_scale_factor
         )
 
-    @native()
+    @native(keeps="size scale_factor mode align_corners")
     def native_layer(size: PerAxis, scale_factor: Any, mode: str, align_corners: bool | None) -> nn.Cell | None:
         return _native_upsample(size, scale_factor, mode, align_corners)
 

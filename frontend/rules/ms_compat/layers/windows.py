@@ -2,6 +2,7 @@
 
 import math
 
+import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
@@ -20,10 +21,15 @@ def window_positions(size: Shape, kernel: Shape, stride: Shape, dilation: Shape)
     return np.ascontiguousarray(np.moveaxis(picked.reshape(picked.shape[: len(size)] + (-1,)), -1, 0))
 
 
+@ops.constexpr
+def _position_table(size: Shape, kernel: Shape, stride: Shape, dilation: Shape) -> Tensor:
+    return Tensor(window_positions(size, kernel, stride, dilation))
+
+
 def gather_windows(batch: Tensor, kernel: Shape, stride: Shape, dilation: Shape) -> Tensor:
     """The shape is (samples, channels, elements, *output size)."""
-    positions = window_positions(batch.shape[2:], kernel, stride, dilation)
-    flat = ops.gather(batch.reshape(batch.shape[:2] + (-1,)), Tensor(positions.reshape(-1)), 2)
+    positions = _position_table(batch.shape[2:], kernel, stride, dilation)
+    flat = ops.gather(batch.reshape(batch.shape[:2] + (-1,)), positions.reshape(-1), 2)
     return flat.reshape(batch.shape[:2] + positions.shape)
 
 
@@ -48,7 +54,7 @@ def fold(
     padding: PerAxis = 0,
     stride: PerAxis = 1,
 ) -> Tensor:
-    size = Tensor(np.array(per_axis(output_size, 2), np.int32))
+    size = Tensor(per_axis(output_size, 2), ms.int32)
     geometry = [per_axis(value, 2) for value in (kernel_size, dilation, padding, stride)]
     output = ops.fold(with_batch_axis(input, 1), size, *geometry)
     return output if input.ndim == 3 else output.squeeze(0)
