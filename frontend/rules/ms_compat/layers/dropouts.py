@@ -125,9 +125,7 @@ class Dropout2d(DropoutNd):
         # It takes only images, while PyTorch's is also used on sequences and on flat features.
         if not reads("Conv2d") or reads("Conv1d", "Conv3d", "Linear", "Embedding"):
             return None
-        if rare(not is_float(p)):
-            return nn.Dropout2d(float(p)).set_train()
-        return nn.Dropout2d(p).set_train()
+        return nn.Dropout2d(float(p)).set_train()
 
 
 @rule("torch.nn.Dropout3d")
