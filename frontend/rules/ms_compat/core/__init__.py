@@ -8,3 +8,4 @@ from .namespaces import *
 from .registry import *
 from .unconverted import *
 from .writes import *
+from .wrappers import *

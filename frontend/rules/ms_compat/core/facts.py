@@ -101,8 +101,9 @@ def is_device(value: Any) -> bool:
     return isinstance(value, str)
 
 
-def is_floating(tensor: Tensor) -> bool:
-    return tensor.dtype in (ms.float32, ms.float64, ms.float16, ms.bfloat16)
+def is_floating(value: Any) -> bool:
+    """Takes a tensor or a dtype, as `is_complex` does."""
+    return (value if is_dtype(value) else value.dtype) in (ms.float32, ms.float64, ms.float16, ms.bfloat16)
 
 
 def is_double(tensor: Tensor) -> bool:
@@ -118,8 +119,8 @@ def is_byte(tensor: Tensor) -> bool:
     return bool(tensor.dtype == ms.uint8)
 
 
-def is_complex(tensor: Tensor) -> bool:
-    return tensor.dtype in (ms.complex64, ms.complex128)
+def is_complex(value: Any) -> bool:
+    return (value if is_dtype(value) else value.dtype) in (ms.complex64, ms.complex128)
 
 
 def is_empty(tensor: Tensor) -> bool:
@@ -160,3 +161,19 @@ def same_dtype(*tensors: Any) -> bool:
         if tensor.dtype != group[0].dtype:
             return False
     return True
+
+
+# For these, `convert` looks at how the argument is written. When the code runs, nothing is known of that.
+def is_result_iterated(receiver: Any) -> bool:
+    """Whether the method's result goes straight to a loop, or to `list` and its like."""
+    return False
+
+
+def is_plain_module(value: Any) -> bool:
+    """Whether it is of the project's own class, with no layer or container among its bases."""
+    return False
+
+
+def has_plain_keys(value: Any) -> bool:
+    """Whether it is an OrderedDict that is written out, with names that a Cell takes."""
+    return False

@@ -239,10 +239,10 @@ def _before_write(operand: Any, target: Tensor, old: Tensor) -> Any:
 def in_place(compute: Callable[..., Tensor], detached: bool = False) -> Callable[..., Tensor]:
     """The form of `compute` that writes its result to its first argument."""
 
-    def writer(tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        old = snapshot(tensor)
-        operands = [_before_write(each, tensor, old) for each in args]
-        return write(tensor, compute(old, *operands, **kwargs), detached)
+    def writer(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        old = snapshot(input)
+        operands = [_before_write(each, input, old) for each in args]
+        return write(input, compute(old, *operands, **kwargs), detached)
 
     return writer
 

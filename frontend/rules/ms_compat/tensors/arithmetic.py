@@ -9,7 +9,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ..core.facts import is_complex, is_empty, is_int, is_numpy, is_tensor, rare
+from ..core.facts import is_complex, is_double, is_empty, is_int, is_numpy, is_tensor, rare
 from ..core.kinds import Floats
 from ..core.registry import rule
 from .operands import combined, needs_promotion, tensor_operands
@@ -83,10 +83,21 @@ def mul_method(input: Tensor, other: Any) -> Tensor:
     return input.mul(other)
 
 
+def _quotient(input: Tensor, other: Tensor) -> Tensor:
+    """The gradient of MindSpore's complex quotient lacks a conjugate."""
+    if not is_complex(input):
+        return input / other
+    # Scaled first, so that the squares stay in range.
+    scale = ops.stop_gradient(ops.maximum(ops.real(other).abs(), ops.imag(other).abs()))
+    a, b, c, d = ops.real(input), ops.imag(input), ops.real(other) / scale, ops.imag(other) / scale
+    size = (c * c + d * d) * scale
+    return ops.Complex()((a * c + b * d) / size, (b * c - a * d) / size)
+
+
 @rule("torch.true_divide", "Tensor.true_divide", "Tensor.__truediv__")
 def true_divide(input: Any, other: Any) -> Floats:
     if needs_promotion(input, other):
-        return combined(operator.truediv, input, other)
+        return combined(_quotient, input, other)
     return input / other
 
 
@@ -151,7 +162,17 @@ def fmod(input: Tensor, other: Any) -> Tensor:
     return ops.where(input < 0, -_remainder(-input, other.abs()), _remainder(input, other.abs()))
 
 
+def _complex_power(input: Tensor, exponent: Tensor) -> Tensor:
+    """MindSpore's own has no gradient. Zero has no logarithm, so it keeps that value."""
+    is_origin = (ops.real(input) == 0) & (ops.imag(input) == 0)
+    logarithm = ops.log(ops.where(is_origin, in_dtype(1, input.dtype), input))
+    at_origin = ops.stop_gradient(input) ** ops.stop_gradient(exponent)
+    return ops.where(is_origin, at_origin, ops.exp(_product(exponent, logarithm)))
+
+
 def _power(input: Tensor, exponent: Tensor) -> Tensor:
+    if is_complex(input):
+        return _complex_power(input, exponent)
     if not _is_integral(input):
         return input**exponent
     # By repeated squaring. A negative power of an integer is 0, unless the base is 1 or -1.
@@ -236,8 +257,8 @@ def addcmul(input: Tensor, tensor1: Any, tensor2: Tensor, legacy: Any = None, *,
     if legacy is not None:
         return input + tensor1 * tensor2 * legacy
     if value is None:
-        return input + tensor1 * tensor2
-    return input + value * tensor1 * tensor2
+        return input + mul(tensor1, tensor2)
+    return input + mul(mul(value, tensor1), tensor2)
 
 
 @rule("torch.addcdiv", "Tensor.addcdiv")
@@ -245,12 +266,14 @@ def addcdiv(input: Tensor, tensor1: Any, tensor2: Tensor, legacy: Any = None, *,
     if legacy is not None:
         return input + tensor1 * tensor2 / legacy
     if value is None:
-        return input + tensor1 / tensor2
-    return input + value * tensor1 / tensor2
+        return input + true_divide(tensor1, tensor2)
+    return input + true_divide(mul(value, tensor1), tensor2)
 
 
 @rule("torch.lerp", "Tensor.lerp")
 def lerp(input: Tensor, end: Tensor, weight: Any) -> Tensor:
+    if rare(is_double(input)) or rare(is_complex(input)):
+        return add(input, mul(end - input, weight))
     if rare(is_int(weight)):
         return ops.lerp(input, end, float(weight))
     return ops.lerp(input, end, weight)

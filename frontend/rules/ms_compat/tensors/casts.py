@@ -14,13 +14,15 @@ from ..core.kinds import Alias, DeviceLike
 from ..core.registry import rule
 from .basics import clone
 from .dtypes import as_dtype
+from .promotion import before_cast, before_rounding
 from .typed_tensors import dtype_of_type, type_name
 
 
 def _to_dtype(input: Tensor, dtype: Any) -> Tensor:
     if rare(input.dtype == dtype):
         return input
-    return input.to(as_dtype(dtype))
+    dtype = as_dtype(dtype)
+    return before_cast(input, dtype).to(dtype)
 
 
 @rule("Tensor.to")
@@ -57,7 +59,7 @@ def to_type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Ali
 
 @rule("Tensor.type_as")
 def type_as(input: Tensor, other: Tensor) -> Alias:
-    return input.type_as(other)
+    return before_cast(input, other).type_as(other)
 
 
 @rule("Tensor.cuda", "Tensor.cpu", "Tensor.pin_memory", "Tensor.share_memory_")
@@ -97,40 +99,40 @@ def to_bfloat16(input: Tensor, memory_format: Any = None) -> Alias:
 def to_long(input: Tensor, memory_format: Any = None) -> Alias:
     if rare(input.dtype == ms.int64):
         return input
-    return input.long()
+    return before_rounding(input).long()
 
 
 @rule("Tensor.int")
 def to_int(input: Tensor, memory_format: Any = None) -> Alias:
     if rare(input.dtype == ms.int32):
         return input
-    return input.int()
+    return before_rounding(input).int()
 
 
 @rule("Tensor.short")
 def to_short(input: Tensor, memory_format: Any = None) -> Alias:
     if rare(input.dtype == ms.int16):
         return input
-    return input.short()
+    return before_rounding(input).short()
 
 
 @rule("Tensor.byte")
 def to_byte(input: Tensor, memory_format: Any = None) -> Alias:
     if rare(input.dtype == ms.uint8):
         return input
-    return input.byte()
+    return before_rounding(input).byte()
 
 
 @rule("Tensor.bool")
 def to_bool(input: Tensor, memory_format: Any = None) -> Alias:
     if rare(input.dtype == ms.bool_):
         return input
-    return input.bool()
+    return before_rounding(input).bool()
 
 
 @rule("Tensor.char")
 def to_char(input: Tensor, memory_format: Any = None) -> Alias:
-    return _to_dtype(input, ms.int8)
+    return _to_dtype(before_rounding(input), ms.int8)
 
 
 @rule("Tensor.cfloat")

@@ -9,7 +9,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_tensor, rare
 from ..core.registry import update
 from ..core.writes import new_storage
-from .promotion import in_dtype
+from .promotion import before_cast, in_dtype
 
 
 @update("Tensor.zero_", "torch.zero_")
@@ -22,7 +22,7 @@ def copied_from(input: Tensor, src: Any, non_blocking: bool = False) -> Tensor:
     if rare(not is_tensor(src)):
         return ops.full_like(input, src)
     # A sum broadcasts, and is a new tensor even where nothing else changes.
-    return ops.zeros_like(input) + src.astype(input.dtype)
+    return ops.zeros_like(input) + before_cast(src, input).astype(input.dtype)
 
 
 @update("Tensor.fill_", "torch.fill_")

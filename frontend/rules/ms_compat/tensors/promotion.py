@@ -8,7 +8,7 @@ import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.compiling import compiling
-from ..core.facts import is_complex, is_floating, is_sequence, rare
+from ..core.facts import is_complex, is_floating, is_sequence, may_have_history, rare
 from ..core.kinds import Alias, DType, Shape
 from ..core.registry import rule
 from .dtypes import numpy_dtype
@@ -115,6 +115,20 @@ def result_type(tensor: Any, other: Any) -> DType:
     return common_dtype((tensor, other))
 
 
+def before_rounding(input: Tensor) -> Tensor:
+    """MindSpore passes a gradient through a cast to integers or bools. PyTorch stops it."""
+    if may_have_history(input) and not rare(not is_floating(input)):
+        return ops.stop_gradient(input)
+    return input
+
+
+def before_cast(input: Tensor, target: Any) -> Tensor:
+    """What to cast, given a dtype or a tensor that has it."""
+    if rare(not is_floating(target)) and not rare(is_complex(target)):
+        return before_rounding(input)
+    return input
+
+
 @ops.constexpr
 def array_in_dtype(values: Any, dtype: DType) -> Tensor:
     """An array or numbers, as a tensor of this dtype. It runs no operator, so a graph gets a constant."""
@@ -131,7 +145,7 @@ def in_dtype(value: Any, dtype: DType) -> Tensor:
         if compiling() and not ops.isconstant(value):
             return ops.scalar_to_tensor(value, dtype)
         return array_in_dtype(value, dtype)
-    return value if value.dtype == dtype else value.astype(dtype)
+    return value if value.dtype == dtype else before_cast(value, dtype).astype(dtype)
 
 
 def promoted(tensors: Sequence[Any]) -> list[Tensor]:

@@ -8,8 +8,11 @@ from mindspore import Tensor, ops
 from ..core.facts import is_complex, is_floating, is_mask, rare
 from ..core.kinds import Alias, Floats, Mask, Reals
 from ..core.registry import rule
+from .arithmetic import mul, true_divide
 from .basics import clone
 from .promotion import floating, promoted
+
+_SHORT = (ms.uint8, ms.int8, ms.int16)
 
 
 def _magnitude(input: Tensor) -> Tensor:
@@ -44,15 +47,15 @@ def neg_method(input: Tensor) -> Tensor:
 
 @rule("torch.sign")
 def sign(input: Tensor) -> Tensor:
-    if rare(is_mask(input)):
-        return clone(input)
+    if rare(is_mask(input)) or rare(input.dtype in _SHORT):
+        return ops.sign(input.int()).astype(input.dtype)
     return ops.sign(input)
 
 
 @rule("Tensor.sign")
 def sign_method(input: Tensor) -> Tensor:
-    if rare(is_mask(input)):
-        return clone(input)
+    if rare(is_mask(input)) or rare(input.dtype in _SHORT):
+        return sign(input)
     return input.sign()
 
 
@@ -60,13 +63,15 @@ def sign_method(input: Tensor) -> Tensor:
 def square(input: Tensor) -> Tensor:
     if rare(is_mask(input)):
         return input.long()
+    if rare(is_complex(input)):
+        return mul(input, input)
     return ops.square(input)
 
 
 @rule("Tensor.square")
 def square_method(input: Tensor) -> Tensor:
-    if rare(is_mask(input)):
-        return input.long()
+    if rare(is_mask(input)) or rare(is_complex(input)):
+        return square(input)
     return input.square()
 
 
@@ -127,7 +132,8 @@ def round_method(input: Tensor, *, decimals: int = 0) -> Tensor:
 @rule("torch.sgn", "Tensor.sgn")
 def sgn(input: Tensor) -> Tensor:
     if rare(is_complex(input)):
-        return ops.sgn(input)
+        size = _magnitude(input)
+        return true_divide(input, ops.where(size == 0, 1, size))
     return sign(input)
 
 

@@ -7,8 +7,11 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import Floats
 from ..core.registry import rule
-from .promotion import floating, promoted
+from .promotion import floating, in_dtype, promoted
 from .transcendental import log1p
+
+_WINITZKI = 0.147
+_NEWTON_STEPS = 4
 
 
 @rule("torch.erf", "torch.special.erf")
@@ -26,9 +29,26 @@ def erfc(input: Tensor) -> Floats:
     return ops.erfc(floating(input))
 
 
+def _erfinv_estimate(size: Tensor) -> Tensor:
+    """Winitzki's formula, which is within 0.2%."""
+    logarithm = ops.log((1 - size) * (1 + size))
+    middle = 2 / (math.pi * _WINITZKI) + logarithm / 2
+    return ops.sqrt((ops.sqrt(middle * middle - logarithm / _WINITZKI) - middle).abs())
+
+
 @rule("torch.erfinv", "Tensor.erfinv", "torch.special.erfinv")
 def erfinv(input: Tensor) -> Floats:
-    return ops.erfinv(floating(input))
+    """MindSpore's own is far off near -1 and 1. Newton's last step also gives the gradient."""
+    input = floating(input)
+    is_inside = input.abs() < 1
+    sign = ops.where(input < 0, -ops.ones_like(input), ops.ones_like(input))
+    size = ops.where(is_inside, input * sign, ops.zeros_like(input))
+    root = ops.stop_gradient(_erfinv_estimate(size))
+    for _ in range(_NEWTON_STEPS):
+        root = ops.stop_gradient(root)
+        shortfall = ops.where(size < 0.5, size - ops.erf(root), ops.erfc(root) - (1 - size))
+        root = root + shortfall * ops.exp(root * root) * in_dtype(math.sqrt(math.pi) / 2, input.dtype)
+    return ops.where(is_inside, root * sign, ops.stop_gradient(ops.atanh(input)))
 
 
 @rule("torch.lgamma", "Tensor.lgamma", "torch.special.gammaln")
@@ -81,7 +101,7 @@ def polygamma(n: int, input: Tensor) -> Floats:
 
 @rule("torch.mvlgamma", "Tensor.mvlgamma", "torch.special.multigammaln")
 def mvlgamma(input: Tensor, p: int) -> Floats:
-    return sum(lgamma(input - step / 2) for step in range(p)) + p * (p - 1) / 4 * math.log(math.pi)
+    return sum([lgamma(input - step / 2) for step in range(p)]) + p * (p - 1) / 4 * math.log(math.pi)
 
 
 @rule("torch.special.ndtr")
@@ -91,7 +111,7 @@ def ndtr(input: Tensor) -> Floats:
 
 @rule("torch.special.ndtri")
 def ndtri(input: Tensor) -> Floats:
-    return ops.erfinv(2 * floating(input) - 1) * math.sqrt(2)
+    return erfinv(2 * floating(input) - 1) * math.sqrt(2)
 
 
 def _times(factor: Tensor, logarithm: Any, argument: Tensor) -> Tensor:

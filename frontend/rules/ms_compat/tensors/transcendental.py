@@ -7,9 +7,10 @@ import math
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_complex, is_double
+from ..core.facts import is_complex, is_double, rare
 from ..core.kinds import Floats
 from ..core.registry import rule
+from .arithmetic import true_divide
 from .promotion import floating
 
 # Below this, MindSpore's expm1 and log1p lose digits, and eight terms of a series lose none.
@@ -137,16 +138,22 @@ def exp2(input: Tensor) -> Floats:
 
 @rule("torch.log2", "Tensor.log2")
 def log2(input: Tensor) -> Floats:
+    if rare(is_complex(input)):
+        return true_divide(ops.log(input), math.log(2))
     return ops.log2(floating(input))
 
 
 @rule("torch.log10", "Tensor.log10")
 def log10(input: Tensor) -> Floats:
+    if rare(is_complex(input)):
+        return true_divide(ops.log(input), math.log(10))
     return ops.log10(floating(input))
 
 
 @rule("torch.tan", "Tensor.tan")
 def tan(input: Tensor) -> Floats:
+    if rare(is_complex(input)):
+        return true_divide(ops.sin(input), ops.cos(input))
     return ops.tan(floating(input))
 
 
