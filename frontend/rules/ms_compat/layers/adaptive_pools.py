@@ -1,5 +1,6 @@
 """Pooling to a given output size."""
 
+import math
 from typing import Any
 
 import mindspore as ms
@@ -25,7 +26,9 @@ def _stacked(rank: int, input: Tensor) -> Tensor:
 def adaptive_avg_pool(rank: int, input: Tensor, output_size: PerAxis) -> Tensor:
     size = _output_size(rank, input, output_size)
     if is_empty(input):
-        return ops.zeros(input.shape[:-rank] + size, input.dtype)
+        # An output that is not empty itself holds means of nothing.
+        shape = input.shape[:-rank] + size
+        return ops.zeros(shape, input.dtype) if 0 in shape else ops.full(shape, math.nan, dtype=input.dtype)
     operator = ops.adaptive_avg_pool3d if rank == 3 else ops.adaptive_avg_pool2d
     if rank > 1 and input.ndim == rank + 2:
         return operator(input, size)

@@ -6,7 +6,7 @@ import mindspore as ms
 from mindspore import Tensor, nn, ops
 
 from ..arrays.lengths import vector_norm
-from ..core.facts import is_double, is_empty, is_float, is_sequence, rare
+from ..core.facts import is_double, is_empty, is_float, is_floating, is_sequence, rare
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
 from ..core.writes import copy_of
@@ -71,6 +71,10 @@ def group_norm(
 
 @rule("torch.nn.functional.local_response_norm")
 def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Tensor:
+    if not is_floating(input):
+        raise NotImplementedError(f"local_response_norm of {input.dtype} tensors")
+    if is_empty(input):
+        return copy_of(input)
     channels = input.shape[1]
     squares = ops.pad(ops.square(input).reshape(input.shape[0], channels, -1), (0, 0, size // 2, (size - 1) // 2))
     total = ops.addn([ops.narrow(squares, 1, start, channels) for start in range(size)])

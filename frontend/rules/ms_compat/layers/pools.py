@@ -11,7 +11,7 @@ import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.compiling import compiling
-from ..core.facts import is_bool, is_double, is_empty, is_int, is_sequence, rare
+from ..core.facts import is_bool, is_double, is_empty, is_floating, is_int, is_sequence, rare
 from ..core.kinds import Indices, Shape
 from ..core.registry import rule
 from .sizes import PerAxis, is_plain_size, per_axis, reverse_repeat_tuple, with_batch_axis
@@ -53,7 +53,13 @@ def max_pool(
     operator = ops.MaxPool3DWithArgmax(
         _lifted(kernel), _lifted(stride), _lifted(padding, 0), _lifted(per_axis(dilation, rank)), bool(ceil_mode)
     )
-    values, indices = operator(_as_volumes(with_batch_axis(input, rank)))
+    volumes = _as_volumes(with_batch_axis(input, rank))
+    if is_floating(input):
+        values, indices = operator(volumes)
+    else:
+        # For integers the operator never gives less than zero.
+        values, indices = operator(volumes.astype(ms.float64))
+        values = values.astype(input.dtype)
     values = _from_volumes(values, input, rank)
     return (values, _from_volumes(indices, input, rank)) if return_indices else values
 
@@ -81,7 +87,9 @@ def max_pool2d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Tensor | tuple[Tensor, Indices]:
-    if is_empty(input) or rare(input.ndim != 4 or not is_bool(ceil_mode) or not is_plain_size(kernel_size)):
+    if is_empty(input) or rare(
+        input.ndim != 4 or not is_floating(input) or not is_bool(ceil_mode) or not is_plain_size(kernel_size)
+    ):
         return max_pool(2, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
     if rare(not (stride is None or is_plain_size(stride)) or not is_plain_size(padding) or not is_plain_size(dilation)):
         return max_pool(2, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
@@ -200,6 +208,9 @@ def avg_pool3d(
 def lp_pool(
     rank: int, input: Tensor, norm_type: float, kernel_size: PerAxis, stride: PerAxis, ceil_mode: bool
 ) -> Tensor:
+    if not is_floating(input):
+        raise NotImplementedError(f"lp_pool of {input.dtype} tensors")
+    norm_type = float(norm_type)
     if math.isinf(norm_type):
         sign = math.copysign(1.0, norm_type)
         return max_pool(rank, ops.abs(input) * sign, kernel_size, stride, 0, 1, ceil_mode, False) * sign
@@ -230,7 +241,8 @@ def max_unpool(
     values, fixed = input.reshape(-1), ops.stop_gradient(input).reshape(-1)
     placed = ops.tensor_scatter_update(ops.zeros(planes * area, input.dtype), targets.reshape(-1, 1), fixed)
     # Where windows overlap one value wins, but each of them receives the gradient.
-    slopes = ops.unsorted_segment_sum(values - fixed, targets, planes * area)
+    nothing = ops.where(ops.isfinite(fixed), values - fixed, ops.zeros_like(fixed))
+    slopes = ops.unsorted_segment_sum(nothing, targets, planes * area)
     return (placed + slopes).reshape(input.shape[:-rank] + size)
 
 
