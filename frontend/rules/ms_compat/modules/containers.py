@@ -7,10 +7,10 @@ from typing import Any
 
 from mindspore import nn
 
-from ..core.facts import is_dict, is_list, rare
+from ..core.facts import has_plain_keys, is_dict, is_list, rare
 from ..core.registry import native, rule
 from .module import Module
-from .slots import ChildSlots
+from .slots import ChildSlots, module_table
 
 
 class _ModuleSequence(Module):
@@ -87,7 +87,7 @@ class Sequential(_ModuleSequence):
     @native(keeps="__getitem__ __setitem__ __iter__ __len__ append")
     def native_layer(*args: Any) -> nn.Cell | None:
         # MindSpore refuses many of the names that PyTorch takes.
-        if rare(len(args) == 1 and is_dict(args[0])):
+        if rare(len(args) == 1 and is_dict(args[0]) and not has_plain_keys(args[0])):
             return None
         return nn.SequentialCell(*args)
 
@@ -124,11 +124,16 @@ class ModuleList(_ModuleSequence, nn.CellList):
         super().__init__()
         if modules is not None:
             _ModuleSequence.extend(self, modules)
+        if type(self).construct is not ModuleList.construct:
+            # With this mark the compiler makes a list of it, which cannot be called.
+            self.__dict__.pop("__cell_as_list__", None)
 
     @native(keeps="__getitem__ __setitem__ __iter__ __len__ __iadd__ append extend insert")
     def native_layer(modules: Any = None) -> nn.Cell | None:
         if modules is None:
             return nn.CellList()
+        if rare(None in modules):
+            return None
         if rare(not is_list(modules)):
             return nn.CellList(list(modules))
         return nn.CellList(modules)
@@ -154,10 +159,12 @@ class ModuleDict(Module):
         """Cell's own table, which the graph compiler can read, unless a key may have gained an underscore."""
         for name in self._cells.keys():
             if name[-1] == "_":
-                return ChildSlots(self)
+                return module_table(self)
         return self._cells
 
     def __getitem__(self, key: str) -> nn.Cell:
+        if isinstance(key, int):  # how the graph compiler loops over the keys
+            return list(self.keys())[key]
         return self._table()[key]
 
     def __setitem__(self, key: str, module: nn.Cell | None) -> None:

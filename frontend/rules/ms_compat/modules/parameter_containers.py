@@ -69,6 +69,8 @@ class ParameterDict(Module):
             self.update(parameters)
 
     def __getitem__(self, key: str) -> Parameter:
+        if isinstance(key, int):  # how the graph compiler loops over the keys
+            return list(self._keys)[key]
         return getattr(self, stored_name(key))
 
     def __setitem__(self, key: str, value: Any) -> None:

@@ -8,8 +8,9 @@ from collections import OrderedDict
 from collections.abc import Iterator, MutableMapping
 from typing import Any
 
-from mindspore import Parameter, Tensor, nn
+from mindspore import Parameter, Tensor, nn, ops
 
+from ..core.compiling import compiling
 from ..core.facts import cell_attributes
 from ..core.registry import attribute, setter
 
@@ -211,9 +212,21 @@ class BufferSlots(_Slots):
         return {name: buffer for name, buffer in self.items() if stored_name(name) not in hidden}
 
 
+@ops.constexpr
+def _constant_public_name(name: str) -> str:
+    return public_name(name)
+
+
+def _children_in_graph(module: Any) -> Any:
+    """A copy of the table. The compiler has made a tuple of a list of modules."""
+    if isinstance(module, (tuple, list)):
+        return {str(place): child for place, child in enumerate(module)}
+    return {_constant_public_name(name): child for name, child in module._cells.items()}
+
+
 @attribute("Module._modules")
 def module_table(module: nn.Cell) -> MutableMapping[str, nn.Cell]:
-    return ChildSlots(module)
+    return _children_in_graph(module) if compiling() else ChildSlots(module)
 
 
 @attribute("Module._parameters")

@@ -5,6 +5,7 @@ from typing import Any
 
 from mindspore import Tensor, nn
 
+from ..core.facts import is_float, rare
 from ..core.registry import native, rule
 from ..modules.module import Module
 from .class_losses import (
@@ -86,6 +87,14 @@ class SmoothL1Loss(Loss):
     ) -> None:
         super().__init__(size_average, reduce, reduction)
         self.beta = beta
+
+    @native()
+    def native_layer(
+        size_average: Any = None, reduce: Any = None, reduction: str = "mean", beta: float = 1.0
+    ) -> nn.Cell | None:
+        if rare(beta == 0 or not is_float(beta)):
+            return None
+        return nn.SmoothL1Loss(beta=beta, reduction=chosen_reduction(size_average, reduce, reduction))
 
     def construct(self, input: Tensor, target: Tensor) -> Tensor:
         return smooth_l1_loss(input, target, reduction=self.reduction, beta=self.beta)

@@ -1,20 +1,23 @@
 """Recurrent networks over whole sequences."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from mindspore import Tensor, nn, ops
 
+from ..core.compiling import compiling
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import rule
 from ..layers.dense_layers import linear
 from ..layers.dropouts import dropout as drop
 from ..modules.module import Module
-from .packing import PackedSequence, packed_rows, padded_grid, present_steps
+from .packing import PackedSequence, packed_in_graph, packed_rows, padded_grid, present_steps, steps_before
 from .recurrent_cells import blank_weight, plain_rnn_mode, recurrent_step, reset_recurrent
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 _State = tuple[Tensor, ...]
+# For each step, a column that says which sequences have data. None where all have.
+_Masks = Sequence[Tensor | None] | None
 
 
 @rule("Module.flatten_parameters")
@@ -88,7 +91,7 @@ class RNNBase(Module):
         """There is no layout of the weights to restore."""
 
     def _sweep(
-        self, grid: Tensor, state: _State, index: int, is_reversed: bool, is_present: np.ndarray | None
+        self, grid: Tensor, state: _State, index: int, is_reversed: bool, masks: _Masks
     ) -> tuple[Tensor, _State]:
         """One layer in one direction. Where a sequence has no data, its state stands still."""
         weights = [getattr(self, name) for name in self._all_weights[index]]
@@ -99,14 +102,13 @@ class RNNBase(Module):
             new = recurrent_step(self.mode, inputs[time], linear(state[0], weights[1], bias_hh), state)
             if self.proj_size:
                 new = (linear(new[0], weights[-1]), new[1])
-            if is_present is not None and not is_present[time].all():
-                mask = Tensor(is_present[time, :, None])
-                new = tuple([ops.where(mask, new[part], state[part]) for part in range(len(new))])
+            if masks is not None and masks[time] is not None:
+                new = tuple([ops.where(masks[time], new[part], state[part]) for part in range(len(new))])
             state = new
             outputs.append(state[0])
         return ops.stack(outputs[::-1] if is_reversed else outputs), state
 
-    def _layers(self, grid: Tensor, first: _State | None, is_present: np.ndarray | None) -> tuple[Tensor, _State]:
+    def _layers(self, grid: Tensor, first: _State | None, masks: _Masks) -> tuple[Tensor, _State]:
         directions = 2 if self.bidirectional else 1
         widths = (self.proj_size or self.hidden_size, self.hidden_size) if self.mode == "LSTM" else (self.hidden_size,)
         shapes = [(int(self.num_layers) * directions, grid.shape[1], int(width)) for width in widths]
@@ -122,18 +124,27 @@ class RNNBase(Module):
             for direction in range(directions):
                 index = layer * directions + direction
                 start = tuple([part[index] for part in first])
-                output, state = self._sweep(grid, start, index, direction == 1, is_present)
+                output, state = self._sweep(grid, start, index, direction == 1, masks)
                 outputs.append(output)
                 last.append(state)
             grid = ops.cat(outputs, -1)
         return grid, tuple([ops.stack([state[part] for state in last]) for part in range(len(widths))])
 
+    def _run_packed(self, input: PackedSequence, first: _State | None) -> tuple[Any, _State]:
+        is_present = present_steps(input.batch_sizes)
+        masks = [None if step.all() else Tensor(step[:, None]) for step in is_present]
+        first = None if first is None else _reordered(first, input.sorted_indices)
+        grid, last = self._layers(padded_grid(input.data, is_present), first, masks)
+        return PackedSequence(packed_rows(grid, is_present), *input[1:]), _reordered(last, input.unsorted_indices)
+
+    def _run_packed_in_graph(self, packed: Any, first: _State | None) -> tuple[Any, _State]:
+        grid, lengths = packed()
+        grid, last = self._layers(grid, first, ops.unstack(steps_before(lengths, grid.shape[0]).unsqueeze(2)))
+        return packed_in_graph(grid, lengths), last
+
     def _run(self, input: Any, first: _State | None) -> tuple[Any, _State]:
         if not isinstance(input, Tensor):
-            is_present = present_steps(input.batch_sizes)
-            first = None if first is None else _reordered(first, input.sorted_indices)
-            grid, last = self._layers(padded_grid(input.data, is_present), first, is_present)
-            return PackedSequence(packed_rows(grid, is_present), *input[1:]), _reordered(last, input.unsorted_indices)
+            return self._run_packed_in_graph(input, first) if compiling() else self._run_packed(input, first)
         if input.ndim == 2:
             first = None if first is None else tuple([part.unsqueeze(1) for part in first])
             grid, last = self._layers(input.unsqueeze(1), first, None)

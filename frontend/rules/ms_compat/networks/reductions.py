@@ -4,7 +4,7 @@ from typing import Any
 
 from mindspore import Tensor
 
-from ..core.facts import is_empty, rare
+from ..core.facts import is_empty, rare, reads
 from ..core.registry import rule
 
 
@@ -21,7 +21,7 @@ def chosen_reduction(size_average: Any, reduce: Any, reduction: str) -> str:
     """The two deprecated flags win over `reduction`."""
     if size_average is not None or reduce is not None:
         return legacy_get_string(size_average, reduce)
-    if rare(reduction == "elementwise_mean"):
+    if reads("elementwise_mean") and reduction == "elementwise_mean":
         return "mean"
     return reduction
 

@@ -2,7 +2,6 @@
 
 import typing
 from collections.abc import Callable, Iterable
-from contextlib import ContextDecorator
 from typing import Any
 
 import mindspore as ms
@@ -13,13 +12,14 @@ from ..core.registry import constant, rule
 from ..modules.module import Module
 
 
-class NoEffect(ContextDecorator):
+@ms.jit_class
+class NoEffect:
     """A context manager and decorator that changes nothing."""
 
     def __enter__(self) -> Any:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         return None
 
     def __call__(self, function: Any) -> Any:

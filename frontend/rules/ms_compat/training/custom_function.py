@@ -7,9 +7,12 @@ from typing import Any
 
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_complex, is_floating, is_tensor
 from ..core.registry import rule
+from ..core.wrappers import wraps
 from ..core.writes import write
+from .compiled_function import GraphForward, apply_in_graph
 from .grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
 from .gradients import during_pass
 
@@ -131,12 +134,48 @@ class _Call:
             return [_fitted(gradient, *layout) for gradient, layout in zip(wanted, self.inputs)]
 
 
+def _apply(function: type["Function"], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if function.setup_context is not None:
+        bound = inspect.signature(function.forward).bind(*args, **kwargs)
+        bound.apply_defaults()
+        args = bound.args
+    elif kwargs:
+        args = inspect.signature(function.forward).bind(None, *args, **kwargs).args[1:]
+    if is_grad_enabled():
+        from . import tape
+
+        needs = tuple(is_tensor(arg) and tape.is_tracked(arg) for arg in args)
+        if any(needs) and tape.is_recording():
+            return _Call(function, args, needs).run(args)
+    ctx = FunctionCtx()
+    ctx.needs_input_grad = (False,) * len(args)
+    return function.run_forward(ctx, args)
+
+
+class _Apply:
+    """A class method. The graph compiler calls a real one without its class."""
+
+    def __get__(self, instance: Any, function: type["Function"]) -> Callable[..., Any]:
+        if "_apply" not in vars(function):
+
+            def apply(*args: Any, **kwargs: Any) -> Any:
+                if compiling():
+                    return apply_in_graph(function, args, kwargs)
+                return _apply(function, args, kwargs)
+
+            function._apply = apply
+        return vars(function)["_apply"]
+
+
 @rule("torch.autograd.Function", "torch.autograd.function.Function", "torch.autograd.function.InplaceFunction")
 class Function:
     """Subclasses keep PyTorch's names: `forward`, `setup_context` and `backward`."""
 
     forward: Any
     setup_context: Any = None
+    apply = _Apply()
+    graph_forward = GraphForward()
+    _apply: Any
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """Old code makes an instance, and then calls `apply` on it."""
@@ -156,28 +195,10 @@ class Function:
             cls.setup_context(ctx, args, result)
             return result
 
-    @classmethod
-    def apply(cls, *args: Any, **kwargs: Any) -> Any:
-        if cls.setup_context is not None:
-            bound = inspect.signature(cls.forward).bind(*args, **kwargs)
-            bound.apply_defaults()
-            args = bound.args
-        elif kwargs:
-            args = inspect.signature(cls.forward).bind(None, *args, **kwargs).args[1:]
-        if is_grad_enabled():
-            from . import tape
-
-            needs = tuple(is_tensor(arg) and tape.is_tracked(arg) for arg in args)
-            if any(needs) and tape.is_recording():
-                return _Call(cls, args, needs).run(args)
-        ctx = FunctionCtx()
-        ctx.needs_input_grad = (False,) * len(args)
-        return cls.run_forward(ctx, args)
-
 
 @rule("torch.autograd.function.once_differentiable")
 def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(fn)
+    @wraps(fn)
     def guarded(ctx: FunctionCtx, *args: Any) -> Any:
         if not is_grad_enabled():
             return fn(ctx, *args)

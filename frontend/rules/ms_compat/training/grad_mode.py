@@ -8,10 +8,13 @@ from contextlib import ExitStack
 from typing import Any
 
 import mindspore as ms
-from mindspore import Parameter, Tensor
+from mindspore import Parameter, Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.grad_state import GRAD_STATE
 from ..core.registry import rule
+from ..core.wrappers import wraps
+from .exporting import is_exporting
 
 _TAPE = f"{__package__}.tape"
 
@@ -67,6 +70,55 @@ def _switch(enabled: bool, inference: bool) -> tuple[bool, bool]:
     return before
 
 
+def _without_gradient(value: Any) -> Any:
+    if isinstance(value, Tensor):
+        return ops.stop_gradient(value)
+    if isinstance(value, dict):
+        return {key: _without_gradient(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_gradient(item) for item in value]
+    if isinstance(value, tuple):
+        return tuple([_without_gradient(item) for item in value])
+    return value
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _require_export() -> None:
+    if not is_exporting():
+        raise RuntimeError(
+            "under jit a block cannot turn gradients off or on: pass its results through ops.stop_gradient, "
+            "or move it to a function that is decorated with no_grad"
+        )
+
+
+def _call_in_mode(mode: "_Mode", function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    with _Mode(mode.enabled, mode.inference):
+        return function(*args, **kwargs)
+
+
+def _generating(mode: "_Mode", function: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(*args: Any, **kwargs: Any) -> Any:
+        # The caller's mode holds between the steps.
+        steps = function(*args, **kwargs)
+        try:
+            value = _call_in_mode(mode, next, (steps,), {})
+            while True:
+                try:
+                    reply = yield value
+                except BaseException as error:
+                    value = _call_in_mode(mode, steps.throw, (error,), {})
+                else:
+                    value = _call_in_mode(mode, steps.send, (reply,), {})
+        except StopIteration as stop:
+            return stop.value
+
+    return generate
+
+
+@ms.jit_class
 class _Mode:
     """A context manager, and a decorator with or without parentheses."""
 
@@ -76,40 +128,42 @@ class _Mode:
         return super().__new__(cls)
 
     def __init__(self, enabled: bool, inference: bool | None = None) -> None:
-        self._enabled, self._inference = enabled, inference
+        self.enabled, self.inference = enabled, inference
         self._before: list[tuple[bool, bool]] = []
 
-    def __enter__(self) -> None:
-        inference = GRAD_STATE.inference if self._inference is None else self._inference
-        self._before.append(_switch(self._enabled and not inference, inference))
+    def _begin(self) -> None:
+        inference = GRAD_STATE.inference if self.inference is None else self.inference
+        self._before.append(_switch(self.enabled and not inference, inference))
 
-    def __exit__(self, *exception: object) -> None:
+    def _end(self) -> None:
         _switch(*self._before.pop())
 
+    def __enter__(self) -> None:
+        if compiling():
+            _require_export()
+        else:
+            self._begin()
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if not compiling():
+            self._end()
+
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def in_mode(step: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-            with _Mode(self._enabled, self._inference):
-                return step(*args, **kwargs)
+        if inspect.isgeneratorfunction(function):
+            return wraps(function)(_generating(self, function))
+        # The compiler looks globals up in `__module__`, which `wraps` makes the user's.
+        in_graph, finish = compiling, _unchanged if self.enabled else _without_gradient
+        eagerly = functools.partial(_call_in_mode, self, function)
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            return in_mode(function, *args, **kwargs)
+            return finish(function(*args, **kwargs)) if in_graph() else eagerly(args, kwargs)
 
-        def generate(*args: Any, **kwargs: Any) -> Any:
-            # The caller's mode holds between the steps.
-            steps = function(*args, **kwargs)
-            try:
-                value = in_mode(next, steps)
-                while True:
-                    try:
-                        reply = yield value
-                    except BaseException as error:
-                        value = in_mode(steps.throw, error)
-                    else:
-                        value = in_mode(steps.send, reply)
-            except StopIteration as stop:
-                return stop.value
+        def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+            return finish(function(self, *args, **kwargs)) if in_graph() else eagerly((self,) + args, kwargs)
 
-        return functools.wraps(function)(generate if inspect.isgeneratorfunction(function) else call)
+        # It also passes a method its object only through a parameter of this name.
+        is_method = inspect.isfunction(function) and function.__code__.co_varnames[:1] == ("self",)
+        return wraps(function)(method if is_method else call)
 
 
 @rule("torch.no_grad", "torch.autograd.no_grad", "torch.autograd.grad_mode.no_grad")
@@ -130,18 +184,30 @@ class inference_mode(_Mode):
         super().__init__(not mode, bool(mode))
 
 
-@rule("torch.set_grad_enabled", "torch.autograd.set_grad_enabled", "torch.autograd.grad_mode.set_grad_enabled")
-class set_grad_enabled(_Mode):
-    """Takes effect when it is made, since it is also used as a plain call."""
+class _EnteredMode(_Mode):
+    """Takes effect when it is made."""
 
-    def __init__(self, mode: bool) -> None:
-        super().__init__(bool(mode))
-        super().__enter__()
+    def __init__(self, enabled: bool) -> None:
+        super().__init__(enabled)
+        self._begin()
 
-    def __enter__(self) -> None:
+    def _begin(self) -> None:
         if not self._before:
-            super().__enter__()
+            super()._begin()
 
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        self.__exit__()
+        self._end()
         return super().__call__(function)
+
+
+@rule("torch.set_grad_enabled", "torch.autograd.set_grad_enabled", "torch.autograd.grad_mode.set_grad_enabled")
+def set_grad_enabled(mode: bool) -> Any:
+    """Also used as a plain call."""
+    if compiling():
+        _require_export()
+        return _Mode(bool(mode))
+    return _entered_mode(mode)
+
+
+def _entered_mode(mode: Any) -> _Mode:
+    return _EnteredMode(bool(mode))

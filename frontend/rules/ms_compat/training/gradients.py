@@ -11,10 +11,12 @@ import mindspore as ms
 import numpy as np
 from mindspore import Parameter, Tensor, mint, nn, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_complex, is_floating, is_parameter, is_tensor
 from ..core.kinds import Alias
 from ..core.registry import attribute, rule, setter
 from ..core.writes import copy_of
+from .exporting import is_exporting
 from .grad_mode import apply_grad_mode, loaded_tape, no_grad, set_grad_enabled
 from .second_order import mended_if
 
@@ -72,6 +74,9 @@ def record_gradients() -> None:
 def requires_grad(input: Tensor) -> bool:
     if is_parameter(input):
         return input.requires_grad
+    if compiling():
+        # A graph is compiled before it is known whether it will be differentiated.
+        return is_floating(input) and not ops.isconstant(input) and not is_exporting()
     return _is_tracked(input)
 
 
@@ -95,14 +100,18 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Alias:
         raise RuntimeError(f"a tensor of {input.dtype} cannot have a gradient")
     if isinstance(input, Parameter):
         input.requires_grad = bool(requires_grad)
-        return input
+    elif not compiling():  # a graph is differentiated by whatever its caller names
+        _track(input, bool(requires_grad))
+    return input
+
+
+def _track(tensor: Tensor, tracked: bool) -> None:
     from . import tape
 
-    if tape.producer(input) is None:
-        tape.set_tracked(input, bool(requires_grad))
-    elif not requires_grad:
+    if tape.producer(tensor) is None:
+        tape.set_tracked(tensor, tracked)
+    elif not tracked:
         raise RuntimeError("requires_grad can be turned off only on a leaf: use detach()")
-    return input
 
 
 @attribute("Tensor.grad", "Tensor._grad")

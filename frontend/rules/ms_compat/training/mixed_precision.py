@@ -13,11 +13,16 @@ from .compilers import NoEffect, unchanged
 from .gradients import grad_of, set_grad
 
 
+@ops.constexpr(reuse_result=False)
+def _warn_ignored() -> None:
+    warnings.warn("autocast is ignored: this block keeps its dtypes. See mindspore.amp", stacklevel=4)
+
+
 @rule("torch.autocast", "torch.amp.autocast", "torch.amp.autocast_mode.autocast")
 def autocast(device_type: str, dtype: DType = None, enabled: bool = True, cache_enabled: Any = None) -> NoEffect:
     # For an absent device, and for a dtype that is not a short one, PyTorch turns autocast off too.
-    if enabled and device_type == "cpu" and dtype in (None, ms.bfloat16, ms.float16):
-        warnings.warn("autocast is ignored: this block keeps its dtypes. See mindspore.amp", stacklevel=2)
+    if enabled and device_type == "cpu" and (dtype is None or dtype in (ms.bfloat16, ms.float16)):
+        _warn_ignored()
     return NoEffect()
 
 

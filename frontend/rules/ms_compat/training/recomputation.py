@@ -9,6 +9,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_floating, is_tensor
 from ..core.registry import rule
 from ..tensors.seeds import initial_seed
@@ -103,19 +104,9 @@ def checkpoint(
     early_stop: bool = True,
     **kwargs: Any,
 ) -> Any:
-    if _is_compiling() or not _is_recording():
+    if compiling() or not _is_recording():
         return function(*args, **kwargs)
     return _checkpointed(function, args, kwargs, use_reentrant, context_fn, preserve_rng_state)
-
-
-@ops.constexpr(check=False)
-def _is_unknown(value: Any) -> bool:
-    return value is None
-
-
-def _is_compiling() -> bool:
-    """The compiler gives a constant expression None for an argument that is no constant, such as a function."""
-    return _is_unknown(_is_recording)
 
 
 def _is_recording() -> bool:
