@@ -20,6 +20,7 @@ class Model(nn.Cell):
         self.body = body
         self.weight = Parameter(_input() + 1, name="weight")
         self.buffer = _input() + 2
+        self.tanh = nn.Tanh()
         self.relu = ms_compat.writing(ms_compat.ReLU(inplace=True))
 
     def construct(self, x):
@@ -33,19 +34,18 @@ class CompiledModel(Model):
 
 
 def writes(model, x):
-    y = x * 2
-    holder, earlier = [y], ms_compat.clone(y)
-    model.relu(holder[0])
-    augment(y, "mul", y)
-    call_method(y, "add_", 1)
-    augment(model.weight, "sub", x)
-    return y, earlier, model.weight * 2, x * augment(2, "mul", 1.5), ms_compat.clone(x.long() + 2**40 + 1)
+    holder, earlier = [], model.weight * 2
+    holder.append(model.weight)
+    augment(holder[0], "sub", x)
+    augment(model.weight, "mul", model.weight)
+    call_method(model.weight, "add_", 1)
+    return earlier, ops.stack(tuple(holder)), x * augment(2, "mul", 1.5), ms_compat.clone(x.long() + 2**40 + 1)
 
 
 def look_ups(model, x):
     return (
         call_method(x, "transpose", 0, dim1=2),
-        call_method(model.relu, "forward", x * 2),
+        call_method(model.tanh, "forward", x),
         ms_compat.operate("sub", 1, x) * ms_compat.operate("add", 1, 2),
         get_attribute(x, "abs")() * get_attribute(x, "ndim"),
         get_attribute(model, "absent", x) * has_attribute(model, "weight") + has_attribute(x, "absent"),
@@ -106,12 +106,12 @@ def write_to_buffer(model, x):
     return write(model.buffer, x)
 
 
-def write_to_constant(model, x):
-    return write(ops.zeros((2, 3, 4)), x)
+def write_by_a_layer(model, x):
+    return model.relu(x * 2)
 
 
 def change_of_shape(model, x):
-    return call_method(x * 2, "unsqueeze_", 0)
+    return call_method(model.weight, "unsqueeze_", 0)
 
 
 def write_to_view(model, x):
@@ -130,9 +130,9 @@ def numpy_draw(model, x):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        (write_to_buffer, "constant tensor"),
-        (write_to_constant, "constant tensor"),
-        (change_of_shape, "shape in place"),
+        (write_to_buffer, "only write to a Parameter"),
+        (write_by_a_layer, "only write to a Parameter"),
+        (change_of_shape, "Parameter's shape"),
         (write_to_view, "a view"),
         (assignment_through_at, "with_items"),
         (numpy_draw, "repeat it"),
@@ -141,14 +141,3 @@ def numpy_draw(model, x):
 def test_what_a_graph_would_get_wrong_is_refused(body, message):
     with pytest.raises(RuntimeError, match=message):
         CompiledModel(body)(_input())
-
-
-def write_under_another_name(model, x):
-    y = x * 2
-    model.relu([y][0])
-    return y
-
-
-def test_a_gradient_through_a_write_is_refused():
-    with pytest.raises(RuntimeError, match="no reliable gradient"):
-        ms.grad(CompiledModel(write_under_another_name))(_input())

@@ -4,8 +4,8 @@ On MindSpore a write to a view does not reliably reach its base, and can give a 
 no storage is shared here: a write replaces the contents of one tensor object, and the views that
 `convert` found to matter are copies, linked to their base and kept up to date by `write`.
 
-A compiled graph has in-place operators for its variables and for Parameters. It folds constants before those run, and
-has nowhere to keep links, so a write to a constant or to a view does not compile. Nor does a gradient through a write.
+A compiled graph writes only to Parameters. MindSpore's in-place operators compile for other tensors too, but a read
+of a constant, or one through a list, then gives the old value.
 """
 
 import functools
@@ -167,39 +167,15 @@ def _write_eagerly(target: Tensor, value: Tensor, detached: bool) -> None:
         _store(target, value, detached)
 
 
-@ops.constexpr
-def _refuse_gradient() -> None:
-    raise RuntimeError(
-        "a compiled graph has no reliable gradient through an in-place write that other code sees: "
-        "assign the new value, or train without jit"
-    )
-
-
-class _WithoutGradient(nn.Cell):
-    """A graph's backward pass misses a write when the tensor is read under another name."""
-
-    def construct(self, value: Tensor) -> Tensor:
-        return value
-
-    def bprop(self, value: Tensor, out: Tensor, dout: Tensor) -> Any:
-        return (_refuse_gradient(),)
-
-
-def _write_in_graph(target: Tensor, value: Tensor, detached: bool) -> None:
-    if ops.isconstant(target):
+def _write_in_graph(target: Tensor, value: Tensor) -> None:
+    if not isinstance(target, Parameter):
         raise RuntimeError(
-            "a compiled graph cannot write to a buffer or another constant tensor: "
-            "make it a Parameter, or assign the new value to the variable"
+            "other code may see this in-place write, and a compiled graph can only write to a Parameter: "
+            "use the new value in place of the write, or a layer without inplace=True"
         )
     if value.shape != target.shape:
-        raise RuntimeError("a compiled graph cannot change a tensor's shape in place: assign the new value")
-    if value.dtype != target.dtype:
-        value = value.astype(target.dtype)
-    # The gradient ignores `assign`.
-    if detached or isinstance(target, Parameter):
-        ops.assign(target, ops.stop_gradient(value))
-    else:
-        target.copy_(_WithoutGradient()(value))
+        raise RuntimeError("a compiled graph cannot change a Parameter's shape")
+    ops.assign(target, ops.stop_gradient(value).astype(target.dtype))
 
 
 def write(target: Tensor, value: Tensor, detached: bool = False) -> Tensor:
@@ -209,7 +185,7 @@ def write(target: Tensor, value: Tensor, detached: bool = False) -> Tensor:
     With `detached`, or under `no_grad`, the gradient ignores the write, as it does one through `.data`.
     """
     if compiling():
-        _write_in_graph(target, value, detached)
+        _write_in_graph(target, value)
     else:
         _write_eagerly(target, value, detached)
     return target
@@ -230,9 +206,9 @@ def snapshot(tensor: Tensor) -> Tensor:
 
 
 def _before_write(operand: Any, target: Tensor, old: Tensor) -> Any:
-    """In `x.mul_(x)` the operand, too, is the old value. A graph cannot tell whether two tensors are one."""
+    """In `x.mul_(x)` the operand, too, is the old value. A graph sees to that itself."""
     if compiling():
-        return snapshot(operand) if isinstance(operand, Tensor) else operand
+        return operand
     return old if operand is target else operand
 
 
