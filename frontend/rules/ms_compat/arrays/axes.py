@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.compiling import compiling
@@ -32,6 +33,12 @@ def picked(values: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
 def by_parts(linear: Any, input: Tensor, *arguments: Any) -> Tensor:
     """Applies a linear function to each part of a complex tensor, for kernels or gradients that take only reals."""
     return ops.Complex()(linear(ops.real(input), *arguments), linear(ops.imag(input), *arguments))
+
+
+@ops.constexpr(reuse_result=False)
+def common_shape(shapes: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
+    """What the shapes broadcast to."""
+    return np.broadcast_shapes(*shapes)
 
 
 def size_product(sizes: Sequence[int]) -> int:

@@ -136,7 +136,7 @@ def _equation_of(sublists: Sequence[Sequence[Any]], has_result: bool) -> str:
 
 @ms.constexpr
 def relettered(equation: str) -> str:
-    """Without spaces, and with the letters a, b, c... in order of appearance. `convert` works this out for a literal."""
+    """Without spaces, and with the letters a, b, c... in order of appearance. `convert` does this for a literal."""
     seen = list(dict.fromkeys(filter(str.isalpha, equation)))
     return equation.replace(" ", "").translate({ord(letter): ord("a") + place for place, letter in enumerate(seen)})
 

@@ -1,9 +1,11 @@
 """Discrete Fourier transforms."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from mindspore import Tensor, ops
 
+from ..core.facts import is_byte, is_int, is_mask, rare
 from ..core.kinds import Complexes, DeviceLike, DType, Floats, Reals
 from ..core.registry import rule
 from ..tensors.complex_numbers import view_as_complex, view_as_real
@@ -15,54 +17,69 @@ _OPPOSITE_NORMS = {None: "forward", "backward": "forward", "forward": "backward"
 def _several(dim: Dims) -> Dims:
     if dim is None:
         return None
-    return as_tuple(dim)
+    return _some(as_tuple(dim))
+
+
+def _some(dim: Any) -> Dims:
+    if rare(is_int(dim)):
+        return (dim,)
+    if rare(dim == () or dim == []):
+        raise NotImplementedError("a Fourier transform over no dimensions is not converted")
+    return dim
+
+
+def _signal(input: Tensor) -> Tensor:
+    """The kernels take the other integer dtypes."""
+    if rare(is_mask(input)) or rare(is_byte(input)):
+        return input.float()
+    return input
 
 
 @rule("torch.fft.fft")
 def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
-    return ops.fft(input, n, dim, norm)
+    return ops.fft(_signal(input), n, dim, norm)
 
 
 @rule("torch.fft.ifft")
 def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
-    return ops.ifft(input, n, dim, norm)
+    return ops.ifft(_signal(input), n, dim, norm)
 
 
 @rule("torch.fft.rfft")
 def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
-    return ops.rfft(input, n, dim, norm)
+    return ops.rfft(_signal(input), n, dim, norm)
 
 
 @rule("torch.fft.irfft")
 def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Reals:
-    return ops.irfft(input, n, dim, norm)
+    return ops.irfft(_signal(input), n, dim, norm)
 
 
 @rule("torch.fft.hfft")
 def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Reals:
     # ops.hfft conjugates its argument in place.
-    return ops.irfft(ops.conj(input), n, dim, _OPPOSITE_NORMS[norm])
+    return ops.irfft(ops.conj(_signal(input)), n, dim, _OPPOSITE_NORMS[norm])
 
 
 @rule("torch.fft.ihfft")
 def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Complexes:
     # ops.ihfft has the gradient of its conjugate.
-    return ops.conj(ops.rfft(input, n, dim, _OPPOSITE_NORMS[norm]))
+    return ops.conj(ops.rfft(_signal(input), n, dim, _OPPOSITE_NORMS[norm]))
 
 
 @rule("torch.fft.fft2")
 def fft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Complexes:
-    return ops.fft2(input, s, dim, norm)
+    return ops.fft2(_signal(input), s, _some(dim), norm)
 
 
 @rule("torch.fft.ifft2")
 def ifft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Complexes:
-    return ops.ifft2(input, s, dim, norm)
+    return ops.ifft2(_signal(input), s, _some(dim), norm)
 
 
 @rule("torch.fft.rfft2")
 def rfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), norm: str | None = None) -> Complexes:
-    return ops.rfft2(input, s, dim, norm)
+    return ops.rfft2(_signal(input), s, _some(dim), norm)
 
 
 @rule("torch.fft.irfft2")
@@ -72,17 +89,17 @@ def irfft2(input: Tensor, s: Sequence[int] | None = None, dim: Dims = (-2, -1), 
 
 @rule("torch.fft.fftn")
 def fftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Complexes:
-    return ops.fftn(input, s, _several(dim), norm)
+    return ops.fftn(_signal(input), s, _several(dim), norm)
 
 
 @rule("torch.fft.ifftn")
 def ifftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Complexes:
-    return ops.ifftn(input, s, _several(dim), norm)
+    return ops.ifftn(_signal(input), s, _several(dim), norm)
 
 
 @rule("torch.fft.rfftn")
 def rfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Complexes:
-    return ops.rfftn(input, s, _several(dim), norm)
+    return ops.rfftn(_signal(input), s, _several(dim), norm)
 
 
 def _axes_and_sizes(input: Tensor, s: Sequence[int] | None, dim: Dims) -> tuple[tuple[int, ...], list[int | None]]:
@@ -97,13 +114,13 @@ def irfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm
     """One dimension at a time: MindSpore's own can crash the process."""
     axes, sizes = _axes_and_sizes(input, s, dim)
     for place in range(len(axes) - 1):
-        input = ops.ifft(input, sizes[place], axes[place], norm)
-    return ops.irfft(input, None if s is None or s[-1] == -1 else sizes[-1], axes[-1], norm)
+        input = ops.ifft(_signal(input), sizes[place], axes[place], norm)
+    return ops.irfft(_signal(input), None if s is None or s[-1] == -1 else sizes[-1], axes[-1], norm)
 
 
 @rule("torch.fft.hfftn")
 def hfftn(input: Tensor, s: Sequence[int] | None = None, dim: Dims = None, norm: str | None = None) -> Reals:
-    return irfftn(ops.conj(input), s, dim, _OPPOSITE_NORMS[norm])
+    return irfftn(ops.conj(_signal(input)), s, dim, _OPPOSITE_NORMS[norm])
 
 
 @rule("torch.fft.ihfftn")
@@ -133,12 +150,12 @@ def ifftshift(input: Tensor, dim: Dims = None) -> Tensor:
 
 @rule("torch.fft.fftfreq")
 def fftfreq(n: int, d: float = 1.0, *, dtype: DType = None, device: DeviceLike = None) -> Floats:
-    return ops.fftfreq(n, d, dtype)
+    return ops.fftfreq(n, float(d), dtype)
 
 
 @rule("torch.fft.rfftfreq")
 def rfftfreq(n: int, d: float = 1.0, *, dtype: DType = None, device: DeviceLike = None) -> Floats:
-    return ops.rfftfreq(n, d, dtype)
+    return ops.rfftfreq(n, float(d), dtype)
 
 
 # Until PyTorch 1.8, a complex number was a last dimension of 2, and a transform covered the last `signal_ndim` others.

@@ -118,7 +118,7 @@ def pdist(input: Tensor, p: float = 2) -> Floats:
 def renorm(input: Tensor, p: Any, dim: int, maxnorm: float) -> Tensor:
     others = [axis for axis in range(input.ndim) if axis != axis_of(dim, input.ndim)]
     sizes = _vector_norm(input, p, others, True)
-    return input * (maxnorm / (sizes + 1e-7)).masked_fill(sizes <= maxnorm, 1.0)
+    return input * (maxnorm / (sizes + 1e-7)).masked_fill(~(sizes > maxnorm), 1.0)
 
 
 @rule("torch.linalg.cond")

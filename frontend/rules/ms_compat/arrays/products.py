@@ -25,18 +25,27 @@ def _matmul_empty(input: Tensor, other: Tensor) -> Tensor:
     return sum(input.unsqueeze(-1) * other.unsqueeze(-3), -2, dtype=input.dtype)
 
 
+def _is_lone_matrix(operand: Tensor, partner: Tensor) -> bool:
+    """The kernel's gradient fails for one matrix in a batch of lower rank than the other operand's."""
+    return bool(2 < operand.ndim < partner.ndim and operand.shape[:-2] == (1,) * (operand.ndim - 2))
+
+
+def _unbatched(operand: Tensor, partner: Tensor) -> Tensor:
+    return operand.reshape(operand.shape[-2:]) if rare(_is_lone_matrix(operand, partner)) else operand
+
+
 @rule("torch.matmul", "torch.linalg.matmul")
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     if is_empty(input) or is_empty(other):
         return _matmul_empty(input, other)
-    return ops.matmul(input, other)
+    return ops.matmul(_unbatched(input, other), _unbatched(other, input))
 
 
 @rule("Tensor.matmul")
 def matmul_method(input: Tensor, other: Tensor) -> Tensor:
     if is_empty(input) or is_empty(other):
         return _matmul_empty(input, other)
-    return input.matmul(other)
+    return _unbatched(input, other).matmul(_unbatched(other, input))
 
 
 @rule("torch.mm", "Tensor.mm")
@@ -135,7 +144,7 @@ def addmv(input: Tensor, mat: Tensor, vec: Tensor, *legacy: Any, beta: Any = 1, 
 
 @rule("torch.addbmm", "Tensor.addbmm")
 def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
-    return _blend(input, sum(bmm(batch1, batch2), 0), beta, alpha)
+    return _blend(input, sum(bmm(batch1, batch2), 0, dtype=batch1.dtype), beta, alpha)
 
 
 @rule("torch.addr", "Tensor.addr")

@@ -1,5 +1,6 @@
 """New tensors with some elements, chosen by index or by mask, replaced or combined."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -103,6 +104,8 @@ def _extreme_at(input: Tensor, positions: Tensor, src: Tensor, largest: bool, in
     peak = flat.reshape(input.shape)
     if not is_floating(input):
         return peak
+    # The kernels skip a NaN.
+    peak = peak.masked_fill(put_flat(ops.isnan(start), positions, ops.isnan(src), True), math.nan)
     own, given = input == peak, src == ops.gather(flat, positions, 0)
     ties = put_flat(own.astype(input.dtype), positions, given, True)
     own_change = _change(input, own) if include_self else put_flat(_change(input, own), positions, 0)

@@ -10,7 +10,7 @@ from ..core.facts import is_complex, is_empty, is_int, is_sequence, rare
 from ..core.kinds import DType, Shape, View
 from ..core.registry import attribute, rule
 from ..core.writes import copy_of
-from .axes import Dims, axis_of, keyword_or, packed, slab, with_size
+from .axes import Dims, axis_of, common_shape, keyword_or, packed, slab, with_size
 
 
 @rule("Tensor.view")
@@ -137,7 +137,7 @@ def broadcast_shapes(*shapes: Any) -> Shape:
 
 @rule("torch.broadcast_tensors")
 def broadcast_tensors(*tensors: Tensor) -> tuple[View, ...]:
-    shape = np.broadcast_shapes(*[tensor.shape for tensor in tensors])
+    shape = common_shape(tuple([tensor.shape for tensor in tensors]))
     return tuple([tensor.broadcast_to(shape) for tensor in tensors])
 
 

@@ -162,7 +162,7 @@ def _triangle(A: Tensor, upper: bool, unit: bool) -> Tensor:
 
 @rule("torch.linalg.solve_triangular")
 def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False) -> Tensor:
-    return _solve_matrices(_triangle(A, upper, unitriangular), B, left)
+    return _solve_matrices(_triangle(A, upper, unitriangular), B.astype(A.dtype), left)
 
 
 @rule("torch.triangular_solve", "Tensor.triangular_solve")

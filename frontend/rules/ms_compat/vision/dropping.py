@@ -51,7 +51,8 @@ def _drop_blocks(input: Tensor, rank: int, p: float, block_size: int, eps: float
         chance *= length / (side * (length - side + 1))
     inner = input.shape[:2] + tuple([length - side + 1 for length in input.shape[2:]])
     centres = ops.pad(bernoulli_values(ops.zeros(inner, input.dtype), chance), (side // 2,) * (2 * rank))
-    kept = 1 - (max_pool2d if rank == 2 else max_pool3d)(centres, side, 1, side // 2)
+    blocks: Tensor = (max_pool2d if rank == 2 else max_pool3d)(centres, side, 1, side // 2)
+    kept = 1 - blocks
     return input * kept * (kept.size / (kept.sum() + eps))
 
 

@@ -35,6 +35,15 @@ def interpolation_mode(given: Any) -> InterpolationMode:
     return InterpolationMode[Image.Resampling(given).name] if isinstance(given, int) else InterpolationMode(given)
 
 
+@ops.constexpr
+def _numbered_mode(number: int) -> str:
+    return interpolation_mode(number).value
+
+
+def _mode_name(given: Any) -> str:
+    return _numbered_mode(given) if isinstance(given, int) else interpolation_mode(given).value
+
+
 def pil_filter(given: Any) -> Image.Resampling:
     return Image.Resampling[interpolation_mode(given).name.removesuffix("_EXACT")]
 
@@ -80,7 +89,7 @@ def resize_image(
         return img
     if is_pil(img):
         return img.resize(sides[::-1], pil_filter(interpolation))
-    mode = interpolation_mode(interpolation).value
+    mode = _mode_name(interpolation)
     if mode in ("box", "hamming", "lanczos"):
         raise NotImplementedError(f"{mode} interpolation takes PIL images only")
     planes = real_pixels(img).reshape(1, -1, height, width)

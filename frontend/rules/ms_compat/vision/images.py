@@ -8,6 +8,7 @@ import numpy as np
 from mindspore import Tensor
 from PIL import Image
 
+from ..core.compiling import compiling
 from ..core.facts import is_floating
 from ..core.kinds import AnyDtype, DType
 from ..core.registry import rule
@@ -163,12 +164,17 @@ def normalizing_terms(tensor: Tensor, mean: Any, std: Any) -> tuple[np.ndarray, 
     return centre, spread
 
 
+def _statistic(given: Any, dtype: DType) -> Tensor:
+    """One that is a tensor may have a gradient."""
+    if not isinstance(given, Tensor):
+        return Tensor(per_channel(given, dtype), dtype)
+    return (given.reshape(-1, 1, 1) if given.ndim == 1 else given).astype(dtype)
+
+
 @rule("torchvision.transforms.functional.normalize", "torchvision.transforms.v2.functional.normalize")
 def normalize_image(tensor: Tensor, mean: Any, std: Any, inplace: bool = False) -> Tensor:
-    centre, spread = normalizing_terms(tensor, mean, std)
-    # A statistic that is a tensor may have a gradient.
-    shift, scale = (
-        given.reshape(term.shape).astype(tensor.dtype) if isinstance(given, Tensor) else Tensor(term, tensor.dtype)
-        for given, term in ((mean, centre), (std, spread))
-    )
+    # The checks read the statistics' values, which a graph cannot do for a tensor.
+    if not compiling() or not (isinstance(mean, Tensor) or isinstance(std, Tensor)):
+        normalizing_terms(tensor, mean, std)
+    shift, scale = _statistic(mean, tensor.dtype), _statistic(std, tensor.dtype)
     return (tensor - shift) / scale
