@@ -19,6 +19,11 @@ def rare(condition: Any) -> bool:
     return bool(condition)
 
 
+def surely(condition: Any) -> bool:
+    """Picks a shorter spelling where `convert` knows that it holds. The other branch must be right too."""
+    return bool(condition)
+
+
 def reads(*attributes: str) -> bool:
     """Whether the project may read an attribute with one of these names, on any object."""
     return True

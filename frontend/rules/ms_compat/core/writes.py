@@ -246,6 +246,8 @@ def augment(target: Any, operation: str, operand: Any, detached: bool = False) -
     """An augmented assignment, by its name in the `operator` module. A tensor is written to."""
     if isinstance(target, Tensor):
         compute = operator_rule(operation)
+        if operation == "matmul":  # which PyTorch never does in place
+            return compute(target, operand)
         return in_place(python_operator(operation) if compute is None else compute, detached)(target, operand)
     reflected = operator_rule("r" + operation)
     if reflected is not None and is_number(target) and isinstance(operand, Tensor):

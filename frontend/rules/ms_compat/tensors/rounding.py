@@ -115,6 +115,8 @@ def frac(input: Tensor) -> Tensor:
 
 @rule("torch.round", "torch.special.round")
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
+    if rare(not is_floating(input)):
+        return clone(input)
     if decimals == 0:
         return ops.round(input)
     if decimals < 0:
@@ -124,7 +126,7 @@ def round(input: Tensor, *, decimals: int = 0) -> Tensor:
 
 @rule("Tensor.round")
 def round_method(input: Tensor, *, decimals: int = 0) -> Tensor:
-    if decimals == 0:
+    if decimals == 0 and not rare(not is_floating(input)):
         return input.round()
     return round(input, decimals=decimals)
 

@@ -99,6 +99,9 @@ def randn_like(
 ) -> Tensor:
     if generator is not None or rare(is_complex(input)) or _is_complex_dtype(dtype):
         return randn(input.shape, generator=generator, dtype=dtype or input.dtype, requires_grad=requires_grad)
+    # MindSpore's own is float32 whatever the input.
+    if dtype is None and reads("half", "float16", "bfloat16", "double", "float64", "from_numpy"):
+        dtype = input.dtype
     return tracked(ops.randn_like(input, dtype=as_dtype(dtype)), requires_grad)
 
 

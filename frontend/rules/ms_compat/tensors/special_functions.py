@@ -29,26 +29,26 @@ def erfc(input: Tensor) -> Floats:
     return ops.erfc(floating(input))
 
 
-def _erfinv_estimate(size: Tensor) -> Tensor:
-    """Winitzki's formula, which is within 0.2%."""
-    logarithm = ops.log((1 - size) * (1 + size))
+def _inverse_erf(value: Tensor, gap: Tensor) -> Tensor:
+    """MindSpore's own is far off near -1 and 1. `gap` is the distance to the nearer of those, with all its digits."""
+    is_inside, one = gap > 0, ops.ones_like(value)
+    sign = ops.where(value < 0, -one, one)
+    size, gap = ops.where(is_inside, value * sign, one / 2), ops.where(is_inside, gap, one / 2)
+    # Winitzki's formula is within 0.2%. Newton's last step also gives the gradient.
+    logarithm = ops.stop_gradient(ops.log(gap * (1 + size)))
     middle = 2 / (math.pi * _WINITZKI) + logarithm / 2
-    return ops.sqrt((ops.sqrt(middle * middle - logarithm / _WINITZKI) - middle).abs())
+    root = ops.sqrt((ops.sqrt(middle * middle - logarithm / _WINITZKI) - middle).abs())
+    for _ in range(_NEWTON_STEPS):
+        root = ops.stop_gradient(root)
+        shortfall = ops.where(size < 0.5, size - ops.erf(root), ops.erfc(root) - gap)
+        root = root + shortfall * ops.exp(root * root) * in_dtype(math.sqrt(math.pi) / 2, value.dtype)
+    return ops.where(is_inside, root * sign, ops.atanh(ops.stop_gradient(value)))
 
 
 @rule("torch.erfinv", "Tensor.erfinv", "torch.special.erfinv")
 def erfinv(input: Tensor) -> Floats:
-    """MindSpore's own is far off near -1 and 1. Newton's last step also gives the gradient."""
     input = floating(input)
-    is_inside = input.abs() < 1
-    sign = ops.where(input < 0, -ops.ones_like(input), ops.ones_like(input))
-    size = ops.where(is_inside, input * sign, ops.zeros_like(input))
-    root = ops.stop_gradient(_erfinv_estimate(size))
-    for _ in range(_NEWTON_STEPS):
-        root = ops.stop_gradient(root)
-        shortfall = ops.where(size < 0.5, size - ops.erf(root), ops.erfc(root) - (1 - size))
-        root = root + shortfall * ops.exp(root * root) * in_dtype(math.sqrt(math.pi) / 2, input.dtype)
-    return ops.where(is_inside, root * sign, ops.stop_gradient(ops.atanh(input)))
+    return _inverse_erf(input, 1 - input.abs())
 
 
 @rule("torch.lgamma", "Tensor.lgamma", "torch.special.gammaln")
@@ -78,7 +78,9 @@ def i0e(input: Tensor) -> Floats:
 
 @rule("torch.special.i1")
 def i1(input: Tensor) -> Floats:
-    return ops.bessel_i1(floating(input))
+    """MindSpore's gradient at zero is twice the true one."""
+    input = floating(input)
+    return ops.where(input == 0, input / 2, ops.bessel_i1(input))
 
 
 @rule("torch.special.i1e")
@@ -106,12 +108,13 @@ def mvlgamma(input: Tensor, p: int) -> Floats:
 
 @rule("torch.special.ndtr")
 def ndtr(input: Tensor) -> Floats:
-    return ops.erfc(-input / math.sqrt(2)) / 2
+    return ops.erfc(-floating(input) / math.sqrt(2)) / 2
 
 
 @rule("torch.special.ndtri")
 def ndtri(input: Tensor) -> Floats:
-    return erfinv(2 * floating(input) - 1) * math.sqrt(2)
+    input = floating(input)
+    return _inverse_erf(2 * input - 1, 2 * ops.where(input < 0.5, input, 1 - input)) * math.sqrt(2)
 
 
 def _times(factor: Tensor, logarithm: Any, argument: Tensor) -> Tensor:
