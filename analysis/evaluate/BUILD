@@ -22,6 +22,7 @@ cc_library(
     srcs = [
         "closures.cc",
         "elementwise_rules.cc",
+        "fourier_rules.cc",
         "layer_rules.cc",
         "layout_rules.cc",
         "primitives.cc",

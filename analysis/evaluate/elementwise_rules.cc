@@ -77,11 +77,11 @@ constexpr RuleEntry kRules[] = {
      "Softplus SoftplusExt Softsign LeakyReLUExt Hardtanh Threshold Inv Tril TrilExt Triu "
      "TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMul TensorScatterDiv "
      "TensorScatterMax TensorScatterMin TensorScatterElements Scatter ScatterValue ScatterAddExt "
-     "IndexFill IndexAddExt MaskedScatter CopyWithSlice",
+     "TensorCopySlices FFTShift IFFTShift IndexFill IndexAddExt MaskedScatter CopyWithSlice",
      [](Call& c) { return c.Result(c.Tensor(0)); }},
     {"Exp Exp2 Expm1 Log Log1p Log2 Log10 Sqrt Rsqrt Reciprocal Sin Cos Tan Sinh Cosh Tanh Asin "
      "AsinExt ACos AcosExt Atan AtanExt Asinh AsinhExt Acosh AcoshExt Atanh Erf Erfc Erfinv Sinc "
-     "Sigmoid Logit Lgamma Digamma",
+     "Sigmoid Logit Lgamma Digamma BesselI0 BesselI0e BesselI1 BesselI1e",
      [](Call& c) { return Floating(c, c.Tensor(0)); }},
     {"LogicalNot IsNan IsInf IsFinite IsNegInf", [](Call& c) { return Like(c, DType::kBool); }},
     {"Real Imag ComplexAbs Angle",
@@ -90,13 +90,17 @@ constexpr RuleEntry kRules[] = {
     {"TypeAs", [](Call& c) { return Like(c, c.Tensor(1).dtype); }},
     {"ZerosLikeExt OnesLikeExt", [](Call& c) { return Like(c, c.DTypeOr(1, c.Tensor(0).dtype)); }},
     {"FullLike", [](Call& c) { return Like(c, c.DTypeOr(2, c.Tensor(0).dtype)); }},
-    {"Dropout LogSigmoid", [](Call& c) { return c.Results({c.Tensor(0), c.Tensor(0)}); }},
+    {"Dropout LogSigmoid",
+     [](Call& c) {
+       return c.Results({c.Tensor(0), c.Tensor(0)});
+     }},
 
     {"Add AddExt AddScalar Sub SubExt SubScalar Mul Muls RealDiv FloorDiv FloorDivScalar FloorMod "
      "Mod TruncateDiv TruncateMod DivNoNan MulNoNan Pow PowTensorScalar PowScalarTensor Maximum "
      "Minimum SquaredDifference RemainderTensorScalar RemainderTensorTensor RemainderScalarTensor "
      "FmodScalar FmodTensor BitwiseAnd BitwiseOr BitwiseXor BitwiseAndTensor BitwiseOrTensor "
-     "BitwiseXorTensor BitwiseAndScalar BitwiseOrScalar BitwiseXorScalar LeftShift RightShift",
+     "BitwiseXorTensor BitwiseAndScalar BitwiseOrScalar BitwiseXorScalar LeftShift RightShift Gcd "
+     "Lcm",
      [](Call& c) { return c.Result(Combine(c, 0, 2)); }},
     {"Div Divs Atan2 Atan2Ext Xlogy XLogYScalarOther XLogYScalarSelf Xdivy Hypot LogAddExp",
      [](Call& c) { return Floating(c, Combine(c, 0, 2)); }},
@@ -107,6 +111,11 @@ constexpr RuleEntry kRules[] = {
      [](Call& c) { return c.Result(Combine(c, 0, 2).WithDType(DType::kBool)); }},
     {"ClampScalar ClampTensor Lerp LerpScalar Addcmul Addcdiv AddcmulExt AddcdivExt",
      [](Call& c) { return c.Result(Combine(c, 0, 3)); }},
+    {"Complex",
+     [](Call& c) {
+       const TensorType parts = Combine(c, 0, 2);
+       return c.Result(parts.WithDType(AsComplex(parts.dtype)));
+     }},
     {"Select SelectV2", Select},
     {"MaskedFill MaskedFillScalar",
      [](Call& c) { return c.Result(Combine(c, 0, 2).WithDType(c.Tensor(0).dtype)); }},
@@ -127,16 +136,31 @@ constexpr RuleEntry kRules[] = {
 
     {"Zeros Ones", [](Call& c) { return Create(c, c.DTypeOr(1, DType::kFloat32)); }},
     {"NewZeros NewOnes",
-     [](Call& c) { return c.Result({c.DTypeOr(2, c.Tensor(0).dtype), c.Sizes(1)}); }},
-    {"NewFull", [](Call& c) { return c.Result({c.DTypeOr(3, c.Tensor(0).dtype), c.Sizes(1)}); }},
+     [](Call& c) {
+       return c.Result({c.DTypeOr(2, c.Tensor(0).dtype), c.Sizes(1)});
+     }},
+    {"NewFull",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(3, c.Tensor(0).dtype), c.Sizes(1)});
+     }},
     {"FillV2", [](Call& c) { return Create(c, c.Tensor(1).dtype); }},
     {"FillScalar FillTensor", [](Call& c) { return Create(c, c.DTypeOr(2, c.Tensor(1).dtype)); }},
     {"StandardNormal UniformReal", [](Call& c) { return Create(c, DType::kFloat32); }},
-    {"Eye", [](Call& c) { return c.Result({c.DTypeOr(2, std::nullopt), {c.Size(0), c.Size(1)}}); }},
+    {"UniformInt", [](Call& c) { return Create(c, c.Tensor(1).dtype); }},
+    {"Eye",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(2, std::nullopt), {c.Size(0), c.Size(1)}});
+     }},
     {"Range", [](Call& c) { return Range(c, Combine(c, 0, 3).dtype); }},
     {"Arange", [](Call& c) { return Range(c, c.DTypeOr(3, Combine(c, 0, 3).dtype)); }},
-    {"LinSpace", [](Call& c) { return c.Result({c.Tensor(0).dtype, {c.Size(2)}}); }},
-    {"LinSpaceExt", [](Call& c) { return c.Result({c.DTypeOr(3, DType::kFloat32), {c.Size(2)}}); }},
+    {"LinSpace",
+     [](Call& c) {
+       return c.Result({c.Tensor(0).dtype, {c.Size(2)}});
+     }},
+    {"LinSpaceExt",
+     [](Call& c) {
+       return c.Result({c.DTypeOr(3, DType::kFloat32), {c.Size(2)}});
+     }},
 };
 
 }  // namespace

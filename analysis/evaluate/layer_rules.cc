@@ -272,6 +272,13 @@ Value Unfold(Call& c) {
   return c.Result(shapes::Unfold(c.check, c.Tensor(0), window));
 }
 
+Value ColumnsToImage(Call& c) {
+  const TensorType input = c.check.WithRank({"input", c.Tensor(0)}, 4);
+  const Shape sizes = c.Sizes(1);
+  if (sizes.size() != 2) return c.GiveUp();
+  return c.Result({input.dtype, {input[0], input[1], sizes[0], sizes[1]}});
+}
+
 // It has one statistic, where LayerNorm has two.
 Value RmsNorm(Call& c) {
   const TensorType scale = c.Ranked(1);
@@ -288,6 +295,7 @@ constexpr RuleEntry kRules[] = {
     {"Conv3DExt", [](Call& c) { return ConvolveMint(c, 3, false); }},
     {"ConvTranspose2D", [](Call& c) { return ConvolveMint(c, 2, true); }},
     {"Im2Col", ImageToColumns},
+    {"Col2Im", ColumnsToImage},
     {"Im2ColExt", Unfold},
 
     {"MaxPool", [](Call& c) { return ClassicPool(c, 2); }},
@@ -332,10 +340,14 @@ constexpr RuleEntry kRules[] = {
     {"PReLU", [](Call& c) { return c.Result(shapes::PRelu(c.check, c.Tensor(0), c.Tensor(1))); }},
     {"BatchNorm", BatchNorm},
     {"BatchNormExt",
-     [](Call& c) { return c.Results({c.Tensor(0), CheckBatchNorm(c), CheckBatchNorm(c)}); }},
+     [](Call& c) {
+       return c.Results({c.Tensor(0), CheckBatchNorm(c), CheckBatchNorm(c)});
+     }},
     {"LayerNorm LayerNormV3", [](Call& c) { return LayerNorm(c, c.Int(3), c.Tensor(1)); }},
     {"LayerNormExt",
-     [](Call& c) { return LayerNorm(c, -std::ssize(c.Sizes(1)), {std::nullopt, c.Sizes(1)}); }},
+     [](Call& c) {
+       return LayerNorm(c, -std::ssize(c.Sizes(1)), {std::nullopt, c.Sizes(1)});
+     }},
     {"RmsNorm", RmsNorm},
     {"GroupNorm", GroupNorm},
     {"LRN", [](Call& c) { return c.Result(c.Tensor(0)); }},

@@ -149,11 +149,16 @@ Value PrimitiveCall::GiveUp() {
   return values.Unknown();
 }
 
+std::optional<DType> AsComplex(std::optional<DType> dtype) {
+  if (!dtype || IsComplex(*dtype)) return dtype;
+  return dtype == DType::kFloat64 ? DType::kComplex128 : DType::kComplex64;
+}
+
 Rule FindRule(Name primitive) {
   static const auto* const kRules = [] {
     auto* rules = new absl::flat_hash_map<std::string_view, Rule>;
-    for (const auto family :
-         {ElementwiseRules, LayerRules, LayoutRules, ReductionRules, StructureRules}) {
+    for (const auto family : {ElementwiseRules, FourierRules, LayerRules, LayoutRules,
+                              ReductionRules, StructureRules}) {
       for (const RuleEntry& entry : family()) {
         for (const std::string_view name : absl::StrSplit(entry.names, ' ')) {
           rules->emplace(name, entry.rule);

@@ -86,8 +86,12 @@ struct RuleEntry {
   Rule rule;
 };
 
+// Of the complex numbers whose parts can hold `dtype`.
+std::optional<DType> AsComplex(std::optional<DType> dtype);
+
 // Each family's file has its part of the table.
 std::span<const RuleEntry> ElementwiseRules();
+std::span<const RuleEntry> FourierRules();
 std::span<const RuleEntry> LayerRules();
 std::span<const RuleEntry> LayoutRules();
 std::span<const RuleEntry> ReductionRules();

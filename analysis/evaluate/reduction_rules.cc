@@ -46,6 +46,11 @@ Value AddMatMul(Call& c, int64_t left, int64_t right) {
   return c.Result(shapes::AddMatMul(c.check, c.Tensor(0), c.Tensor(1), c.Tensor(2), left, right));
 }
 
+TensorType PerMatrix(Call& c) {
+  return shapes::Reduce(c.check, shapes::ReduceKind::kPlain, c.Tensor(0),
+                        std::vector<int64_t>{-2, -1}, false);
+}
+
 Value Einsum(Call& c) {
   if (c.values.kind(c["equation"]) != ValueKind::kString) return c.GiveUp();
   return c.Result(shapes::Einsum(c.check, c.values.name(c["equation"]).text(), c.Tensors(0)));
@@ -58,18 +63,28 @@ constexpr RuleEntry kRules[] = {
     {"SumExt ProdExt",
      [](Call& c) { return ReduceTo(c, c.DTypeOr(3, shapes::Accumulated(c.Tensor(0).dtype))); }},
     {"MeanExt", [](Call& c) { return ReduceTo(c, c.DTypeOr(3, c.Tensor(0).dtype)); }},
-    {"Any", [](Call& c) { return c.Result({DType::kBool, {}}); }},
+    {"Any",
+     [](Call& c) {
+       return c.Result({DType::kBool, {}});
+     }},
     {"AnyExt", [](Call& c) { return ReduceTo(c, DType::kBool); }},
     {"ArgSort", [](Call& c) { return c.Result(Along(c, 1).WithDType(DType::kInt64)); }},
-    {"Max Min", [](Call& c) { return c.Result({c.Tensor(0).dtype, {}}); }},
+    {"Max Min",
+     [](Call& c) {
+       return c.Result({c.Tensor(0).dtype, {}});
+     }},
     {"ArgMaxExt ArgMinExt", [](Call& c) { return ReduceTo(c, DType::kInt64); }},
     {"Argmax Argmin",
      [](Call& c) { return c.Result(Reduce(c, 1, 3).WithDType(c.DTypeOr(2, DType::kInt32))); }},
     {"ArgMaxWithValue ArgMinWithValue",
-     [](Call& c) { return c.Results({Reduce(c).WithDType(DType::kInt64), Reduce(c)}); }},
+     [](Call& c) {
+       return c.Results({Reduce(c).WithDType(DType::kInt64), Reduce(c)});
+     }},
     {"MaxDim MinDim MedianDim", [](Call& c) { return WithIndices(c, Reduce(c), DType::kInt64); }},
     {"ReduceStd StdMean VarMean",
-     [](Call& c) { return c.Results({Reduce(c, 1, 3), Reduce(c, 1, 3)}); }},
+     [](Call& c) {
+       return c.Results({Reduce(c, 1, 3), Reduce(c, 1, 3)});
+     }},
     {"Std Var", [](Call& c) { return c.Result(Reduce(c, 1, 3)); }},
     {"LpNorm", [](Call& c) { return c.Result(Reduce(c, "axis", "keep_dims")); }},
     {"Norm LinalgVectorNorm",
@@ -85,7 +100,11 @@ constexpr RuleEntry kRules[] = {
     {"Roll", [](Call& c) { return c.Result(c.Tensor(0)); }},
     {"L2Normalize", [](Call& c) { return c.Result(Along(c, "axis")); }},
     {"Sort", [](Call& c) { return WithIndices(c, Along(c, "axis"), DType::kInt32); }},
-    {"SortExt Cummax Cummin", [](Call& c) { return WithIndices(c, Along(c, 1), DType::kInt64); }},
+    {"Cummin", [](Call& c) { return WithIndices(c, Along(c, 1), DType::kInt32); }},
+    {"SearchSorted",
+     [](Call& c) { return c.Result(c.Tensor(1).WithDType(c.DTypeOr(3, DType::kInt64))); }},
+    {"SortExt Cummax CumminExt",
+     [](Call& c) { return WithIndices(c, Along(c, 1), DType::kInt64); }},
     {"TopK",
      [](Call& c) {
        return WithIndices(c, shapes::TopK(c.check, c.Tensor(0), c.Size(1), -1), DType::kInt32);
@@ -112,6 +131,12 @@ constexpr RuleEntry kRules[] = {
        return c.Result(shapes::PairwiseDistances(c.check, c.Tensor(0), c.Tensor(1)));
      }},
     {"Einsum", Einsum},
+    {"MatrixInverse MatrixInverseExt", [](Call& c) { return c.Result(c.Tensor(0)); }},
+    {"MatrixDeterminant", [](Call& c) { return c.Result(PerMatrix(c)); }},
+    {"LogMatrixDeterminant",
+     [](Call& c) {
+       return c.Results({PerMatrix(c), PerMatrix(c)});
+     }},
 };
 
 }  // namespace

@@ -110,6 +110,7 @@ class Lowering {
     if (!operand.given()) return;
     builder_.Begin({});
     builder_.Require(!name.empty(), "it has no name");
+    builder_.Require(!operand.HasComplex(), "it is complex: return its two parts");
     Operand result = operand.Tensor();
     Conform(values_, value, result);
     builder_.Require(result.Tensor().shape().has_value(), "its rank is not known");
@@ -153,27 +154,32 @@ class Lowering {
 
   std::optional<Operand> LowerPrimitive(NodeId call, const ir::Primitive& primitive,
                                         const std::string& path) {
-    const Rule* rule = FindRule(primitive.name.text());
-    if (rule == nullptr) {
-      refusals_.push_back({path, absl::StrCat("The operator ", primitive.name, " is not known")});
+    const std::string_view name = primitive.name.text();
+    if (FindRule(name, Numbers::kReal) == nullptr && FindRule(name, Numbers::kComplex) == nullptr) {
+      refusals_.push_back({path, absl::StrCat("The operator ", name, " is not known")});
       return std::nullopt;
     }
     const std::optional<DType> dtype = LeadingDType(values_, ValueOf(call));
     Call op{builder_,
+            name,
             {},
             SettingsOf(primitive),
             dtype.value_or(DType::kFloat32),
             Operand(builder_, Operand::kNone)};
+    bool is_complex = IsComplex(op.dtype);
     for (const NodeId argument : program_.arguments(call)) {
       if (is_lost_[ir::Index(argument)]) return std::nullopt;
       op.arguments.push_back(&OperandOf(argument));
+      is_complex |= op.arguments.back()->HasComplex();
     }
     // A sequence that is empty, or starts with None, has no dtype and needs none.
     builder_.Require(
         dtype || values_.IsOnly(ValueOf(call), analysis::KindsOf(analysis::ValueKind::kSequence,
                                                                  analysis::ValueKind::kNone)),
         "the type of its result is not known");
-    builder_.Require(!IsComplex(op.dtype), "its result is complex");
+    const Rule* rule = FindRule(name, is_complex ? Numbers::kComplex : Numbers::kReal);
+    builder_.Require(rule != nullptr,
+                     is_complex ? "it computes on complex numbers" : "its operand is not complex");
     if (builder_.refused()) return std::nullopt;
     return rule->lower(op);
   }

@@ -14,6 +14,7 @@ using analysis::ValueKind;
 using analysis::ValueTable;
 
 constexpr std::string_view kNoType = "the type of a value is not known";
+constexpr std::string_view kComplexBorder = "a complex tensor enters or leaves a graph";
 
 // The one tensor that stands for a value, if there is one.
 std::optional<Tensor> TensorFor(ValueTable& values, Value value) {
@@ -97,6 +98,7 @@ std::optional<DType> LeadingDType(ValueTable& values, Value value) {
 
 Operand Placeholder(Builder& builder, ValueTable& values, Value value, Wires& declared) {
   if (const std::optional<Tensor> tensor = TensorFor(values, value)) {
+    if (IsComplex(tensor->dtype)) return {builder, Operand::kRefused, kComplexBorder};
     return declared.emplace_back(builder.Declare(tensor->dtype, tensor->shape));
   }
   if (values.kind(value) == ValueKind::kNone) return {builder, Operand::kNone};
@@ -111,6 +113,7 @@ void Flatten(Builder& builder, ValueTable& values, Value value, const Operand& o
              Wires& tensors) {
   const auto parts = ItemsOf(values, value);
   if (const std::optional<Tensor> tensor = TensorFor(values, value)) {
+    builder.Require(!IsComplex(tensor->dtype), kComplexBorder);
     const bool is_vector = operand.kind() == Operand::kItems;
     tensors.push_back(is_vector ? Pack(builder, operand.AsSizes()) : operand.As(tensor->dtype));
   } else if (parts && operand.kind() == Operand::kItems &&
@@ -129,11 +132,16 @@ void Conform(ValueTable& values, Value value, Operand& result) {
     for (size_t i = 0; i < parts->size(); ++i) Conform(values, (*parts)[i], result.items()[i]);
   }
   const std::optional<Tensor> inferred = TensorFor(values, value);
-  if (result.kind() != Operand::kTensor || !inferred) return;
-  const Wire wire = result.As(inferred->dtype);
-  // A tensor that has a shape may be an operand, and in use outside the branch that we are in.
-  if (!wire.shape()) wire.builder->tensor(wire).shape = inferred->shape;
-  result = wire;
+  if (!inferred) return;
+  const auto fit = [&](Operand& operand, DType dtype) {
+    const Wire wire = operand.As(dtype);
+    // A tensor that has a shape may be an operand, and in use outside the branch that we are in.
+    if (!wire.shape()) wire.builder->tensor(wire).shape = inferred->shape;
+    operand = wire;
+  };
+  if (result.kind() == Operand::kTensor) fit(result, inferred->dtype);
+  if (result.kind() != Operand::kComplex) return;
+  for (Operand& part : result.items()) fit(part, PartType(inferred->dtype));
 }
 
 }  // namespace sporeport::acl::onnx

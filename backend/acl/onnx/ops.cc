@@ -1,6 +1,7 @@
 #include "backend/acl/onnx/ops.h"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -90,6 +91,29 @@ Wire Remainder(Wire a, Wire b) {
   if (!IsFloating(a.dtype())) return Arithmetic("Mod", a, b);
   const Wire rest = Op("Mod", {a, b}, {Attribute::Int("fmod", 1)});
   return Where(~Equal(rest, 0) & ((rest < 0) ^ (b < 0)), rest + b, rest);
+}
+
+Wire IsNan(Wire x) { return ~Equal(x, x); }
+
+Wire Atan2(Wire y, Wire x) {
+  // The reciprocal has the sign of a zero.
+  const auto is_negative = [](Wire v) { return (v < 0) | (1 / v < 0); };
+  const Wire angle = Where(Equal(y, 0) & Equal(x, 0), y, Map("Atan", y / x));
+  const Wire turned = Where(is_negative(y), angle - std::numbers::pi, angle + std::numbers::pi);
+  return Where(is_negative(x), turned, angle);
+}
+
+// Dividing by the longer side keeps the square in range.
+Wire Hypot(Wire a, Wire b) {
+  a = Map("Abs", a);
+  b = Map("Abs", b);
+  const Wire ratio = Where(Equal(a, b), 1, Min(a, b) / Max(a, b));
+  return Max(a, b) * Map("Sqrt", ratio * ratio + 1);
+}
+
+DType PartType(DType dtype) {
+  if (!IsComplex(dtype)) return dtype;
+  return dtype == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
 }
 
 Wire Map(std::string_view type, Wire x, Attributes attributes) {

@@ -42,6 +42,11 @@ Wire Min(Term a, Term b);
 // These two round as Python does.
 Wire FloorDivide(Wire a, Wire b);
 Wire Remainder(Wire a, Wire b);
+Wire IsNan(Wire x);
+Wire Atan2(Wire y, Wire x);
+Wire Hypot(Wire a, Wire b);
+// The dtype of the parts of a complex number. Any other stays.
+DType PartType(DType dtype);
 // An operator that keeps the dtype and the shape.
 Wire Map(std::string_view type, Wire x, Attributes attributes = {});
 

@@ -1,5 +1,6 @@
 #include "backend/acl/onnx/rule.h"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
@@ -16,7 +17,26 @@ std::vector<Result> Decode(std::string_view bytes) {
   return {values.begin(), values.end()};
 }
 
+using Table = std::map<std::string_view, const Rule*>;
+
+const Table* NewTable(std::initializer_list<std::span<const Rule> (*)()> families) {
+  auto* table = new Table;
+  for (const auto family : families) {
+    for (const Rule& rule : family()) {
+      for (const std::string_view each : absl::StrSplit(rule.operators, ' ')) {
+        table->emplace(each, &rule);
+      }
+    }
+  }
+  return table;
+}
+
 }  // namespace
+
+bool Operand::HasComplex() const {
+  return kind_ == kComplex || (kind_ == kTensor && IsComplex(wire_.dtype())) ||
+         std::ranges::any_of(items_, &Operand::HasComplex);
+}
 
 void Operand::Expected(std::string_view what) const {
   builder_->Refuse(kind_ == kRefused ? text_ : absl::StrCat("an argument must be ", what));
@@ -131,22 +151,15 @@ void Call::RequireChannelsFirst(const Operand& format) const {
                   "its data format is not NCHW");
 }
 
-const Rule* FindRule(std::string_view name) {
-  static const auto* const kRules = [] {
-    auto* rules = new std::map<std::string_view, const Rule*>;
-    for (const auto family : {ActivationRules, ConvolutionRules, CreationRules, ElementwiseRules,
-                              IndexingRules, LayoutRules, NormalizationRules, PoolingRules,
-                              ProductRules, ReductionRules, ResizingRules, SequenceRules}) {
-      for (const Rule& rule : family()) {
-        for (const std::string_view each : absl::StrSplit(rule.operators, ' ')) {
-          rules->emplace(each, &rule);
-        }
-      }
-    }
-    return rules;
-  }();
-  const auto found = kRules->find(name);
-  return found == kRules->end() ? nullptr : found->second;
+const Rule* FindRule(std::string_view name, Numbers numbers) {
+  static const Table* const kReal = NewTable(
+      {ActivationRules, ConvolutionRules, CreationRules, ElementwiseRules, FourierRules, GridRules,
+       IndexingRules, LayoutRules, MatrixRules, NormalizationRules, PoolingRules, ProductRules,
+       ReductionRules, ResizingRules, ScanRules, SequenceRules, SpecialRules});
+  static const Table* const kComplex = NewTable({ComplexRules, FourierRules});
+  const Table& table = numbers == Numbers::kReal ? *kReal : *kComplex;
+  const auto found = table.find(name);
+  return found == table.end() ? nullptr : found->second;
 }
 
 }  // namespace sporeport::acl::onnx

@@ -26,6 +26,7 @@ class Operand {
     kString,
     kTensor,  // Also a number that is computed at run time, which has rank 0
     kItems,
+    kComplex,  // Its items are the real and the imaginary part
     kRefused,  // The text says why it has no ONNX form. It is an error only if it is used
   };
 
@@ -37,9 +38,13 @@ class Operand {
       : builder_(&builder), kind_(kind), text_(text) {}
   Operand(Builder& builder, std::vector<Operand> items)
       : builder_(&builder), kind_(kItems), items_(std::move(items)) {}
+  Operand(Wire real, Wire imaginary)
+      : builder_(real.builder), kind_(kComplex), items_{real, imaginary} {}
 
   Kind kind() const { return kind_; }
   bool given() const { return kind_ != kNone; }
+  // Whether it is complex, or has such an item.
+  bool HasComplex() const;
   std::string_view text() const { return text_; }
   std::span<const Operand> items() const { return items_; }
   std::span<Operand> items() { return items_; }
@@ -92,6 +97,7 @@ struct Call {
   void RequireChannelsFirst(const Operand& format) const;
 
   Builder& builder;
+  std::string_view name;
   std::vector<const Operand*> arguments;
   std::span<const std::pair<std::string_view, Operand>> attributes;
   // Of the first result. Results are cast to their inferred dtypes afterwards.
@@ -105,20 +111,29 @@ struct Rule {
 };
 
 std::span<const Rule> ActivationRules();
+std::span<const Rule> ComplexRules();
 std::span<const Rule> ConvolutionRules();
 std::span<const Rule> CreationRules();
 std::span<const Rule> ElementwiseRules();
+std::span<const Rule> FourierRules();
+std::span<const Rule> GridRules();
 std::span<const Rule> IndexingRules();
 std::span<const Rule> LayoutRules();
+std::span<const Rule> MatrixRules();
 std::span<const Rule> NormalizationRules();
 std::span<const Rule> PoolingRules();
 std::span<const Rule> ProductRules();
 std::span<const Rule> ReductionRules();
 std::span<const Rule> ResizingRules();
+std::span<const Rule> ScanRules();
 std::span<const Rule> SequenceRules();
+std::span<const Rule> SpecialRules();
+
+// A call is complex if an argument or its result is.
+enum class Numbers : bool { kReal, kComplex };
 
 // Null for an operator that has none.
-const Rule* FindRule(std::string_view name);
+const Rule* FindRule(std::string_view name, Numbers numbers);
 
 }  // namespace sporeport::acl::onnx
 

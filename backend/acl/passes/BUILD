@@ -11,6 +11,7 @@ cc_library(
     srcs = [
         "call_graph.cc",
         "call_graph.h",
+        "checks.cc",
         "dead.cc",
         "effects.cc",
         "fold.cc",

@@ -72,9 +72,12 @@ absl::StatusOr<NormalForm> Normalize(ir::Program program, analysis::ValueTable& 
       options.inputs.empty() ? analysis::DeclaredInputs(program, values) : options.inputs;
   NormalForm form;
   RETURN_IF_ERROR(SpecializeAndInline(program, values, inputs));
+  form.dropped_effects = PassChecks(program);
+  if (!form.dropped_effects.empty()) RETURN_IF_ERROR(SpecializeAndInline(program, values, inputs));
   ASSIGN_OR_RETURN(Evaluation evaluation, EvaluateWithoutErrors(program, values, inputs));
-  ASSIGN_OR_RETURN(form.dropped_effects,
+  ASSIGN_OR_RETURN(const std::vector<DroppedEffect> dropped,
                    RemoveEffects(program, {program, values, evaluation.node_values}));
+  form.dropped_effects.insert(form.dropped_effects.end(), dropped.begin(), dropped.end());
   for (int round = 0; round < kMaxFoldings; ++round) {
     RemoveDeadCalls(program);
     ASSIGN_OR_RETURN(evaluation, EvaluateWithoutErrors(program, values, inputs));

@@ -55,6 +55,7 @@ struct DroppedEffect {
     kWeightUpdate,  // The next run would have seen another weight
     kInputUpdate,   // The caller would have seen its tensor change
     kPrint,
+    kCheck,  // Some inputs would have raised an error
   };
 
   Kind kind;

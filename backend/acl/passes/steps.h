@@ -23,6 +23,10 @@ inline constexpr std::string_view kBreakFlag = "has_not_broken";
 // loops, in their normal form.
 absl::Status Inline(ir::Program& program);
 
+// Makes constant the selector of each branch with one arm that always raises, for the next
+// specialization to remove that arm.
+std::vector<DroppedEffect> PassChecks(ir::Program& program);
+
 // `inferred` is of `program`, here and below.
 absl::StatusOr<std::vector<DroppedEffect>> RemoveEffects(ir::Program& program,
                                                          const InferredProgram& inferred);

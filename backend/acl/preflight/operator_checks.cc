@@ -13,9 +13,14 @@ namespace {
 constexpr int64_t kMinAtcOpset = 11;
 constexpr int64_t kMaxAtcOpset = 18;
 
+// A layer that keeps no running statistics uses those of the batch in both modes.
 bool UsesBatchStatistics(const CallView& call) {
-  return IsOneOf(call.op(), {"BatchNorm", "BatchNormExt"}) &&
-         call.program.literals().AsBool(call.Setting(5)) == true;
+  if (!IsOneOf(call.op(), {"BatchNorm", "BatchNormExt"}) ||
+      call.program.literals().AsBool(call.Setting(5)) != true) {
+    return false;
+  }
+  const CallView running_mean = {call.program, call.program.arguments(call.id)[3]};
+  return call.Setting(3) == ir::LiteralId::kAbsent && running_mean.op() != "Zeros";
 }
 
 bool DropsValues(const CallView& call) {
@@ -47,6 +52,9 @@ void CheckExport(const ir::Program& program, PreflightReport& report) {
     } else if (DropsValues(call)) {
       report.Add(FindingCode::kTrainingMode, call.path(),
                  "dropout zeroes values at random, as in training");
+    } else if (IsOneOf(call.op(), {"StandardNormal", "UniformReal", "UniformInt"})) {
+      report.Add(FindingCode::kRandomNumbers, call.path(),
+                 "the prepared model draws other random numbers than MindSpore, whatever the seed");
     } else if (call.op() == "LSTM") {
       report.Add(FindingCode::kCpuLstm, call.path(),
                  "converter_lite has no Ascend adapter for the LSTM that is exported on a CPU");

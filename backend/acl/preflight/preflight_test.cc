@@ -105,6 +105,7 @@ TEST(Preflight, TrainingModeAndLstm) {
   Net net({2, 3});
   const NodeId w = net.Weight({3});
   net.Call("BatchNorm", {net.x, w, w, w, w, net.Bool(false)});
+  net.Call("BatchNorm", {net.x, w, w, net.Call("Zeros", {}), w, net.Bool(true)});
   net.Call("Dropout", {net.x, net.Float(1)});
   net.Call("FuncDropoutExt", {net.x, net.Float(0.5), net.Bool(false)});
   EXPECT_THAT(net.CheckExported(), IsEmpty());
@@ -115,6 +116,12 @@ TEST(Preflight, TrainingModeAndLstm) {
   EXPECT_THAT(
       net.CheckExported(),
       ElementsAre("training-mode BatchNorm", "training-mode Dropout,DropoutExt", "cpu-lstm LSTM"));
+}
+
+TEST(Preflight, RandomNumbers) {
+  Net net({2});
+  net.Call("StandardNormal", {net.x});
+  EXPECT_THAT(net.CheckExported(), ElementsAre("random-numbers StandardNormal"));
 }
 
 TEST(Preflight, DroppedEffects) {

@@ -25,6 +25,8 @@ enum class FindingCode : uint8_t {
   kWeightUpdate,
   kInputUpdate,
   kPrint,
+  kRemovedCheck,
+  kRandomNumbers,
   kUnknownChip,
   kDynamicShape,
   kProfileShapeError,

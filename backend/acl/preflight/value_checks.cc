@@ -122,6 +122,10 @@ void CheckEffects(const NormalForm& form, PreflightReport& report) {
       case DroppedEffect::Kind::kPrint:
         report.Add(FindingCode::kPrint, effect.path, "the prepared model prints nothing");
         break;
+      case DroppedEffect::Kind::kCheck:
+        report.Add(FindingCode::kRemovedCheck, effect.path,
+                   "the model raises an error for some inputs, and the prepared one goes on");
+        break;
     }
   }
 }

@@ -125,6 +125,29 @@ Wire Patches(Wire image, const Operand& kernel, const Operand& strides, const Op
                                                     Size(window.kernel[0]) * window.kernel[1], -1});
 }
 
+// The reverse of `Patches`: a transposed convolution whose kernels each have a single 1.
+Operand AddPatches(const Call& op) {
+  Window window = {op.attribute("kernel_size").Spatial(2), op.attribute("stride").Spatial(2),
+                   op.attribute("dilation").Spatial(2)};
+  window.PadEvenly(op.attribute("padding").Spatial(2));
+  const Sizes sizes = op[1].AsSizes();
+  op.builder.Require(sizes.size() == 2 && IsFloating(op.dtype),
+                     "its result is not an image of floats");
+  if (op.builder.refused()) return {};
+  const Size area = Size(window.kernel[0]) * window.kernel[1];
+  Sizes shape = {-1, area};
+  for (const int i : {0, 1}) {
+    const Size steps = (sizes[i] + window.before[i] * 2 - window.Reach(i)) / window.strides[i];
+    shape.push_back(steps + 1);
+    window.after[i] = steps * window.strides[i] + window.Reach(i) - window.before[i] - sizes[i];
+  }
+  const Wire taps = Range(op.builder, area);
+  const Wire kernels = Reshape(Cast(Equal(Unsqueeze(taps, {1}), taps), op.dtype),
+                               {area, 1, window.kernel[0], window.kernel[1]});
+  return Reshape(Backward(Reshape(op.x(), shape), kernels, window, 1),
+                 {SizeOf(op.x(), 0), SizeOf(op.x(), 1), sizes[0], sizes[1]});
+}
+
 constexpr Rule kRules[] = {
     {"Conv2D Conv3D", Classic},
     {"Conv2DTranspose Conv2DBackpropInput", Transposed2d},
@@ -137,6 +160,7 @@ constexpr Rule kRules[] = {
        const Wire patches = Patches(op.x(), op[1], op[4], op[2], op[3]);
        return Reshape(patches, {SizeOf(op.x(), 0), -1, SizeOf(patches, 3)});
      }},
+    {"Col2Im", AddPatches},
     {"Im2Col",
      [](const Call& op) -> Operand {
        return Patches(op.x(), op.attribute("ksizes"), op.attribute("strides"),

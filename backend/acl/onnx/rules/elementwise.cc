@@ -1,6 +1,7 @@
 // Arithmetic, comparisons and logic, on tensors and on numbers.
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -67,8 +68,11 @@ Operand Power(const Call& op) {
 }
 
 Operand Round(const Call& op) {
-  op.builder.Require(!op[1].given() || op[1].Int() == 0, "it rounds to a number of decimals");
-  return Rounding<"Round">(op);
+  const int64_t decimals = op[1].given() ? op[1].Int() : 0;
+  if (decimals == 0) return Rounding<"Round">(op);
+  op.builder.Require(IsFloating(op.dtype), "it rounds integers to a number of decimals");
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  return decimals > 0 ? Map("Round", op.x() * scale) / scale : Map("Round", op.x() / scale) * scale;
 }
 
 // Scaling by x / (rounded - 1) cancels the error of rounding 1 + x.
@@ -87,22 +91,11 @@ Operand Expm1(const Call& op) {
   return Where(Map("Abs", x) < 1, small, power - 1);
 }
 
-Operand Atan2(const Call& op) {
-  const Wire y = op.x();
-  const Wire x = op.arg(1);
-  // The reciprocal has the sign of a zero.
-  const auto is_negative = [](Wire v) { return (v < 0) | (1 / v < 0); };
-  const Wire angle = Where(Equal(y, 0) & Equal(x, 0), y, Map("Atan", y / x));
-  const Wire turned = Where(is_negative(y), angle - std::numbers::pi, angle + std::numbers::pi);
-  return Where(is_negative(x), turned, angle);
-}
-
 Operand Clamp(const Call& op) {
   const Wire low = op[1].given() ? Max(op.x(), op.arg(1)) : op.x();
   return op[2].given() ? Min(low, op.arg(2)) : low;
 }
 
-Wire IsNan(Wire x) { return ~Equal(x, x); }
 Wire IsInfinite(Wire x) {
   return Equal(Map("Abs", IsFloating(x.dtype()) ? x : Cast(x, DType::kFloat32)), kInfinity);
 }
@@ -111,9 +104,10 @@ Operand NanToNum(const Call& op) {
   const Wire x = op.x();
   if (!IsFloating(op.dtype)) return x;
   op.builder.Require(op.dtype != DType::kBfloat16, "its operand is bfloat16");
-  const double largest = op.dtype == DType::kFloat16   ? 65504
-                         : op.dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
-                                                       : std::numeric_limits<double>::max();
+  const double largest = op.dtype == DType::kFloat16
+                             ? 65504
+                             : op.dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
+                                                           : std::numeric_limits<double>::max();
   const auto setting = [&](int i, double usual) { return op[i].given() ? op[i].Float() : usual; };
   const Wire finite = Where(Equal(x, -kInfinity), setting(3, -largest), x);
   return Where(IsNan(x), setting(1, 0), Where(Equal(x, kInfinity), setting(2, largest), finite));
@@ -129,12 +123,33 @@ Operand IsClose(const Call& op) {
   return op[4].Bool() ? near | Equal(a, b) | (IsNan(a) & IsNan(b)) : near | Equal(a, b);
 }
 
-// Dividing by the longer side keeps the square in range.
-Operand Hypot(const Call& op) {
-  const Wire a = Map("Abs", op.x());
-  const Wire b = Map("Abs", op.arg(1));
-  const Wire ratio = Where(Equal(a, b), 1, Min(a, b) / Max(a, b));
-  return Max(a, b) * Map("Sqrt", ratio * ratio + 1);
+// 2 to the power of each count, which is taken to be from 0 to 63.
+Wire PowersOfTwo(Wire counts) {
+  Ints powers;
+  for (int i = 0; i < 64; ++i) powers.push_back(static_cast<int64_t>(uint64_t{1} << i));
+  return Gather(counts.builder->List(powers), Min(Max(counts, 0), 63), 0);
+}
+
+// In two steps, since 2 to the 63 is negative.
+Operand ShiftRight(const Call& op) {
+  op.builder.Require(op.dtype != DType::kUint64, "its operand is uint64");
+  const Wire count = Min(op[1].As(DType::kInt64), 63);
+  const Wire half = count / 2;
+  return FloorDivide(FloorDivide(op[0].As(DType::kInt64), PowersOfTwo(half)),
+                     PowersOfTwo(count - half));
+}
+
+// Euclid's steps, as many as two neighbours among Fibonacci's numbers need in that dtype.
+Wire CommonDivisor(const Call& op) {
+  Wire a = Map("Abs", op.x());
+  Wire b = Map("Abs", op.arg(1));
+  for (int step = op.dtype <= DType::kInt32 ? 47 : 93; step > 0; --step) {
+    const Wire is_done = Equal(b, 0);
+    const Wire rest = Remainder(a, Where(is_done, 1, b));
+    a = Where(is_done, a, b);
+    b = rest;
+  }
+  return a;
 }
 
 template <Text kLogical, Text kBitwise>
@@ -176,8 +191,18 @@ constexpr Rule kRules[] = {
      [](const Call& op) -> Operand {
        return Where(Equal(op.x(), 0) & ~IsNan(op.arg(1)), 0, op.x() * Map("Log", op.arg(1)));
      }},
-    {"Atan2 Atan2Ext", Atan2},
-    {"Hypot", Hypot},
+    {"Atan2 Atan2Ext", [](const Call& op) -> Operand { return Atan2(op.x(), op.arg(1)); }},
+    {"Hypot", [](const Call& op) -> Operand { return Hypot(op.x(), op.arg(1)); }},
+    {"LeftShift",
+     [](const Call& op) -> Operand {
+       return op[0].As(DType::kInt64) * PowersOfTwo(op[1].As(DType::kInt64));
+     }},
+    {"RightShift", ShiftRight},
+    {"Gcd", [](const Call& op) -> Operand { return CommonDivisor(op); }},
+    {"Lcm",
+     [](const Call& op) -> Operand {
+       return Map("Abs", op.x() / Max(CommonDivisor(op), 1) * op.arg(1));
+     }},
     {"AddN",
      [](const Call& op) -> Operand {
        Wire sum;
@@ -216,7 +241,9 @@ constexpr Rule kRules[] = {
     {"Rsqrt", [](const Call& op) -> Operand { return Map("Reciprocal", Map("Sqrt", op.x())); }},
     {"Erfc", [](const Call& op) -> Operand { return 1 - Map("Erf", op.x()); }},
     {"Exp2",
-     [](const Call& op) -> Operand { return Op("Pow", {op.builder.Real(2, op.dtype), op.x()}); }},
+     [](const Call& op) -> Operand {
+       return Op("Pow", {op.builder.Real(2, op.dtype), op.x()});
+     }},
     {"Log2", [](const Call& op) -> Operand { return Map("Log", op.x()) / std::numbers::ln2; }},
     {"Log10", [](const Call& op) -> Operand { return Map("Log", op.x()) / std::numbers::ln10; }},
     {"Log1p", Log1p},

@@ -106,6 +106,22 @@ Operand ScatterAlong(const Call& op, std::string_view reduction) {
                  reduction);
 }
 
+// The same slices of the elements' positions tell where the values belong.
+Operand CopySlices(const Call& op) {
+  const Sizes begins = op[2].AsSizes();
+  const Sizes ends = op[3].AsSizes();
+  const Ints steps = op[4].AsInts();
+  op.builder.Require(begins.size() == steps.size() && ends.size() == steps.size(),
+                     "its bounds differ in length");
+  const Sizes shape = SizesOf(op.x());
+  Wire places = Reshape(Range(op.builder, Product(shape)), shape);
+  for (int64_t axis = 0; axis < std::ssize(steps) && !op.builder.refused(); ++axis) {
+    places = Slice(places, axis, begins[axis], ends[axis], steps[axis]);
+  }
+  const Wires flat = {Reshape(op.x(), {-1}), Reshape(places, {-1, 1}), Reshape(op.arg(1), {-1})};
+  return Reshape(Op("ScatterND", flat), shape);
+}
+
 // An index that is out of range, or negative, turns nothing on.
 Operand OneHot(const Call& op) {
   const Wire index = Indices(op[0]);
@@ -178,13 +194,16 @@ constexpr Rule kRules[] = {
        return Op("GatherElements", {op.x(), Indices(op[2])}, {Attribute::Int("axis", op[1].Int())});
      }},
     {"GatherNd",
-     [](const Call& op) -> Operand { return Op("GatherND", {op.x(), Indices(op[1])}); }},
+     [](const Call& op) -> Operand {
+       return Op("GatherND", {op.x(), Indices(op[1])});
+     }},
     {"MaskedSelect", MaskedSelect},
     {"NonZero", [](const Call& op) -> Operand { return Positions(op.input()); }},
     {"TensorScatterUpdate", [](const Call& op) -> Operand { return ScatterRows(op, ""); }},
     {"TensorScatterAdd", [](const Call& op) -> Operand { return ScatterRows(op, "add"); }},
     {"TensorScatterMax", [](const Call& op) -> Operand { return ScatterRows(op, "max"); }},
     {"TensorScatterMin", [](const Call& op) -> Operand { return ScatterRows(op, "min"); }},
+    {"TensorCopySlices", CopySlices},
     {"ScatterNd",
      [](const Call& op) -> Operand {
        const Wire zeros = Expand(op.builder.Integer(0, op.dtype), op[2].AsSizes());

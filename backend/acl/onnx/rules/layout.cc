@@ -119,9 +119,7 @@ Operand Reverse(const Call& op) {
   return x;
 }
 
-Operand Roll(const Call& op) {
-  const Sizes shifts = op[1].AsSizes();
-  const Ints axes = op[2].AsInts();
+Operand Roll(const Call& op, const Sizes& shifts, const Ints& axes) {
   op.builder.Require(axes.size() == shifts.size(), "it rolls the flattened tensor");
   Wire x = op.x();
   for (size_t i = 0; i < axes.size() && !op.builder.refused(); ++i) {
@@ -130,6 +128,13 @@ Operand Roll(const Call& op) {
     x = Concat({Slice(x, axes[i], cut, kEnd), Slice(x, axes[i], 0, cut)}, axes[i]);
   }
   return x;
+}
+
+Operand RollByHalf(const Call& op, int64_t direction) {
+  const Ints axes = op[1].given() ? op[1].AsInts() : Sequence(0, op.x().rank());
+  Sizes shifts;
+  for (const int64_t axis : axes) shifts.push_back(SizeOf(op.x(), axis) / 2 * direction);
+  return Roll(op, shifts, axes);
 }
 
 // Each element's column less its row, which says which diagonal it is on.
@@ -172,11 +177,11 @@ Operand PadV3(const Call& op) {
     return PadFromLast(op, op[1].AsSizes(), mode, value);
   }
   const Ints pairs = op[1].AsInts();
-  op.builder.Require(std::ranges::all_of(pairs, [](int64_t amount) { return amount >= 0; }),
-                     "its circular padding is negative");
   Wire x = op.x();
   for (int64_t i = 0; i + 1 < std::ssize(pairs); i += 2) {
     const int64_t axis = -1 - i / 2;
+    // A negative amount cuts, before the other side wraps around.
+    x = Slice(x, axis, AtLeast(0 - Size(pairs[i]), 0), pairs[i + 1] < 0 ? pairs[i + 1] : kEnd);
     Wires parts = {x};
     if (pairs[i] > 0) parts.insert(parts.begin(), Slice(x, axis, -pairs[i], kEnd));
     if (pairs[i + 1] > 0) parts.push_back(Slice(x, axis, 0, pairs[i + 1]));
@@ -188,7 +193,7 @@ Operand PadV3(const Call& op) {
 constexpr Rule kRules[] = {
     // The cast to the dtype of the result is all that these do.
     {"Identity Contiguous TensorMove Clone Copy StopGradient Detach Cast TypeAs ToDtype ScalarCast "
-     "ScalarUadd",
+     "ScalarUadd Real Conj",
      [](const Call& op) -> Operand { return op.x(); }},
     {"Reshape View", [](const Call& op) -> Operand { return Reshape(op.x(), op[1].AsSizes()); }},
     {"ViewAs", [](const Call& op) -> Operand { return Reshape(op.x(), SizesOf(op[1].Tensor())); }},
@@ -238,7 +243,9 @@ constexpr Rule kRules[] = {
     {"UnstackExtView", [](const Call& op) -> Operand { return Unstack(op, op[1].Int()); }},
     {"Meshgrid", Meshgrid},
     {"ReverseV2", Reverse},
-    {"Roll", Roll},
+    {"Roll", [](const Call& op) -> Operand { return Roll(op, op[1].AsSizes(), op[2].AsInts()); }},
+    {"FFTShift", [](const Call& op) -> Operand { return RollByHalf(op, 1); }},
+    {"IFFTShift", [](const Call& op) -> Operand { return RollByHalf(op, -1); }},
     {"Triu",
      [](const Call& op) -> Operand { return Where(Diagonals(op) < Offset(op), 0, op.x()); }},
     {"Tril TrilExt",

@@ -1,4 +1,4 @@
-// Normalization layers, in evaluation mode.
+// Normalization layers, without their updates of running statistics.
 
 #include "backend/acl/onnx/rule.h"
 
@@ -31,7 +31,15 @@ Operand BatchNorm(const Call& op, double epsilon, size_t results) {
   const auto weight = [&](int i, double usual) {
     return op[i].given() ? op[i].As(dtype) : Expand(op.builder.Real(usual, dtype), {SizeOf(x, 1)});
   };
-  op.builder.Require(!op[5].Bool(), "it is in training mode: export after set_train(False)");
+  if (op[5].Bool()) {
+    Ints axes = Sequence(2, x.rank());
+    axes.push_back(0);
+    const Wire standard = Standardize(x, axes, epsilon);
+    return WithStatistics(
+        op,
+        Affine(standard, PerChannel(weight(1, 1), x.rank()), PerChannel(weight(2, 0), x.rank())),
+        results);
+  }
   const Wires inputs = {x, weight(1, 1), weight(2, 0), op[3].As(dtype), op[4].As(dtype)};
   return WithStatistics(
       op, Op("BatchNormalization", inputs, {Attribute::Float("epsilon", epsilon)}), results);

@@ -133,15 +133,25 @@ Operand MintAverage(const Call& op, int64_t rank) {
                      op[6].given() ? op[6].Int() : 0);
 }
 
-// Along one axis, gathers each window. One that is shorter than the longest repeats its end.
-Wire AdaptAxis(Wire x, int64_t axis, int64_t rank, Size from, Size to, bool is_max) {
-  Builder& builder = *x.builder;
+// A row for each window. One that is shorter than the longest has indices past its end.
+struct Spans {
+  Wire starts;
+  Wire ends;
+  Wire indices;
+};
+
+Spans SpansOf(Builder& builder, Size from, Size to) {
   const Wire size = from.ToWire(builder);
   const Wire count = to.ToWire(builder);
   const Wire places = Unsqueeze(Range(builder, to), {1});
   const Wire starts = places * size / count;
-  const Wire ends = ((places + 1) * size + count - 1) / count;
-  const Wire indices = starts + Range(builder, CeilDivide(from, to) + 1);
+  return {starts, ((places + 1) * size + count - 1) / count,
+          starts + Range(builder, CeilDivide(from, to) + 1)};
+}
+
+// Along one axis, gathers each window. A short one repeats its end.
+Wire AdaptAxis(Wire x, int64_t axis, int64_t rank, Size from, Size to, bool is_max) {
+  const auto [starts, ends, indices] = SpansOf(*x.builder, from, to);
   const Wire windows = Gather(x, Min(indices, ends - 1), axis);
   if (is_max) return Reduce("ReduceMax", windows, {axis + 1}, false);
   const Ints later = Sequence(2, rank - axis + 1);
@@ -151,20 +161,26 @@ Wire AdaptAxis(Wire x, int64_t axis, int64_t rank, Size from, Size to, bool is_m
 }
 
 // A size of None or -1 keeps the operand's.
-Wire Adaptive(const Call& op, const Operand& given, int64_t count, bool is_max) {
-  const Sizes from = LastSizes(op.x(), count);
-  const int64_t rank = op.x().rank();
+Sizes AdaptiveSizes(const Call& op, const Operand& given, int64_t count) {
+  Sizes sizes = LastSizes(op.x(), count);
   Sizes asked = given.kind() == Operand::kItems ? Sizes{} : given.AsSizes();
   for (const Operand& item : given.items())
     asked.push_back(item.given() ? item.AsSize() : Size(-1));
   op.builder.Require(asked.size() == 1 || std::ssize(asked) == count,
                      "its sizes do not fit the operand");
+  for (int64_t i = 0; i < count && !op.builder.refused(); ++i) {
+    if (const Size size = asked[i % asked.size()]; size.constant() != -1) sizes[i] = size;
+  }
+  return sizes;
+}
+
+Wire Adaptive(const Call& op, const Operand& given, int64_t count, bool is_max) {
+  const Sizes from = LastSizes(op.x(), count);
+  const Sizes to = AdaptiveSizes(op, given, count);
+  const int64_t rank = op.x().rank();
   if (op.builder.refused()) return op.x();
-  Sizes to;
   Ints kernel;
   for (int64_t i = 0; i < count; ++i) {
-    const Size size = asked[i % asked.size()];
-    to.push_back(size.constant() == -1 ? from[i] : size);
     if (!from[i].wire && to[i].constant() > 0 && from[i].value % to[i].value == 0) {
       kernel.push_back(from[i].value / to[i].value);
     }
@@ -179,6 +195,28 @@ Wire Adaptive(const Call& op, const Operand& given, int64_t count, bool is_max) 
   for (int64_t i = 0; i < count; ++i)
     x = AdaptAxis(x, rank - count + i, rank, from[i], to[i], is_max);
   return x;
+}
+
+// Going from the last axis to the first finds the first of equal values. The indices have nodes of
+// their own, which go if they are not used.
+Operand AdaptiveMax(const Call& op, int64_t count) {
+  const Wire values = Adaptive(op, op[1], count, true);
+  const Sizes from = LastSizes(op.x(), count);
+  const Sizes to = AdaptiveSizes(op, op[1], count);
+  Wire x = op.x();
+  Wire places = ExpandAs(Reshape(Range(op.builder, Product(from)), from), x);
+  for (int64_t i = count - 1; i >= 0 && !op.builder.refused(); --i) {
+    const int64_t axis = op.x().rank() - count + i;
+    const Spans spans = SpansOf(op.builder, from[i], to[i]);
+    const Wire indices = Min(spans.indices, spans.ends - 1);
+    const Attribute along = Attribute::Int("axis", axis + 1);
+    const Wire windows = Gather(x, indices, axis);
+    const Wire best = Op(DType::kInt64, "ArgMax", {windows}, {along});
+    x = Squeeze(Op("GatherElements", {windows, best}, {along}), {axis + 1});
+    places =
+        Squeeze(Op("GatherElements", {Gather(places, indices, axis), best}, {along}), {axis + 1});
+  }
+  return op.Tuple({values, places});
 }
 
 constexpr Rule kRules[] = {
@@ -222,12 +260,9 @@ constexpr Rule kRules[] = {
      [](const Call& op) -> Operand { return Adaptive(op, op[1], 2, false); }},
     {"AdaptiveAvgPool3DExt",
      [](const Call& op) -> Operand { return Adaptive(op, op[1], 3, false); }},
-    {"AdaptiveMaxPool3D",
-     [](const Call& op) -> Operand { return WithoutIndices(op, Adaptive(op, op[1], 3, true)); }},
-    {"AdaptiveMaxPool1D",
-     [](const Call& op) -> Operand { return WithoutIndices(op, Adaptive(op, op[1], 1, true)); }},
-    {"AdaptiveMaxPool2D",
-     [](const Call& op) -> Operand { return WithoutIndices(op, Adaptive(op, op[1], 2, true)); }},
+    {"AdaptiveMaxPool3D", [](const Call& op) -> Operand { return AdaptiveMax(op, 3); }},
+    {"AdaptiveMaxPool1D", [](const Call& op) -> Operand { return AdaptiveMax(op, 1); }},
+    {"AdaptiveMaxPool2D", [](const Call& op) -> Operand { return AdaptiveMax(op, 2); }},
 };
 
 }  // namespace

@@ -79,12 +79,6 @@ Wire Norm(Wire x, double p, const Ints& axes, bool keep) {
   return power(Reduce("ReduceSum", power(size, p), axes, keep), 1 / p);
 }
 
-Operand CumulativeSum(const Call& op, bool exclusive, bool reverse) {
-  return Op(
-      "CumSum", {op.x(), op.builder.Integer(op[1].Int())},
-      {Attribute::Int("exclusive", exclusive ? 1 : 0), Attribute::Int("reverse", reverse ? 1 : 0)});
-}
-
 // The values and their positions. Of equal values, the earlier comes first.
 Operand Top(const Call& op, Size count, int64_t axis, bool largest) {
   const Wires results = {op.builder.Declare(op.input().dtype()), op.builder.Declare(DType::kInt64)};
@@ -148,9 +142,6 @@ constexpr Rule kRules[] = {
        return Norm(Unsqueeze(op.x(), {-2}) - Unsqueeze(op.arg(1), {-3}), op[2].Float(), {-1},
                    false);
      }},
-    {"CumSum",
-     [](const Call& op) -> Operand { return CumulativeSum(op, op[2].Bool(), op[3].Bool()); }},
-    {"CumsumExt", [](const Call& op) -> Operand { return CumulativeSum(op, false, false); }},
     {"TopK", [](const Call& op) -> Operand { return Top(op, op[1].AsSize(), -1, true); }},
     {"TopkExt",
      [](const Call& op) -> Operand { return Top(op, op[1].AsSize(), op[2].Int(), op[3].Bool()); }},

@@ -14,8 +14,7 @@ enum class Grid : uint8_t { kAsymmetric, kAlignCorners, kHalfPixel };
 
 Grid GridOf(const Operand& align_corners, const Operand& half_pixel) {
   return align_corners.Bool() ? Grid::kAlignCorners
-         : half_pixel.Bool()  ? Grid::kHalfPixel
-                              : Grid::kAsymmetric;
+                              : half_pixel.Bool() ? Grid::kHalfPixel : Grid::kAsymmetric;
 }
 
 Wire Resize(Wire x, const Sizes& sizes, std::string_view mode, Grid grid) {
@@ -113,36 +112,6 @@ Operand Upsample(const Call& op, std::string_view mode) {
                 op[3].Bool() ? Grid::kAlignCorners : Grid::kHalfPixel);
 }
 
-Operand GridSample(const Call& op) {
-  constexpr std::string_view kModes[] = {"bilinear", "nearest"};
-  constexpr std::string_view kPaddings[] = {"zeros", "border", "reflection"};
-  const auto mode = static_cast<uint64_t>(op[2].Int());
-  const auto padding = static_cast<uint64_t>(op[3].Int());
-  op.builder.RequireOpset(16);
-  op.builder.Require(mode < std::size(kModes) && padding < std::size(kPaddings),
-                     "its mode is not known");
-  if (op.builder.refused()) return {};
-  return Op("GridSample", {op.x(), op.arg(1)},
-            {Attribute::String("mode", kModes[mode]),
-             Attribute::String("padding_mode", kPaddings[padding]),
-             Attribute::Int("align_corners", op[4].Int())});
-}
-
-Operand AffineGrid(const Call& op) {
-  const Sizes shape = op[1].AsSizes();
-  if (shape.size() != 4) return op.Refused("its grid is not of an image");
-  const auto line = [&](Size count) {
-    const Wire size = Cast(count.ToWire(op.builder), op.dtype);
-    const Wire centred = Cast(Range(op.builder, count), op.dtype) * 2 - (size - 1);
-    return Unsqueeze(centred / (op.attribute("align_corners").Bool() ? Max(size - 1, 1) : size),
-                     {1});
-  };
-  const auto column = [&](int64_t i) {
-    return Unsqueeze(Gather(op.x(), op.builder.Integer(i), 2), {1, 2});
-  };
-  return column(0) * line(shape[3]) + column(1) * Unsqueeze(line(shape[2]), {1}) + column(2);
-}
-
 constexpr Rule kRules[] = {
     {"ResizeNearestNeighbor ResizeNearestNeighborV2",
      [](const Call& op) -> Operand {
@@ -165,8 +134,6 @@ constexpr Rule kRules[] = {
     {"UpsampleLinear1D UpsampleBilinear2D UpsampleTrilinear3D",
      [](const Call& op) -> Operand { return Upsample(op, "linear"); }},
     {"UpsampleBicubic2D", [](const Call& op) -> Operand { return Upsample(op, "cubic"); }},
-    {"AffineGrid", AffineGrid},
-    {"GridSampler2D", GridSample},
 };
 
 }  // namespace

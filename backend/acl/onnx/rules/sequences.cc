@@ -27,7 +27,7 @@ Operand GetItem(const Call& op) {
   return op[0].items()[place];
 }
 
-Operand Numbers(const Call& op, const Sizes& sizes) {
+Operand NumbersOf(const Call& op, const Sizes& sizes) {
   std::vector<Operand> items;
   for (const Size& size : sizes) items.push_back(op.Number(size));
   return op.Tuple(std::move(items));
@@ -58,12 +58,12 @@ constexpr Rule kRules[] = {
                                                         : SizeOf(op.input(), 0));
      }},
     {"make_range", MakeRange},
-    {"Shape", [](const Call& op) -> Operand { return Numbers(op, SizesOf(op.input())); }},
+    {"Shape", [](const Call& op) -> Operand { return NumbersOf(op, SizesOf(op.input())); }},
     {"shape_mul", [](const Call& op) -> Operand { return op.Number(Product(op[0].AsSizes())); }},
     {"TensorToTuple TensorToList",
      [](const Call& op) -> Operand {
        op.builder.Require(IsInteger(op.dtype), "its items are not integers");
-       return Numbers(op, op[0].AsSizes());
+       return NumbersOf(op, op[0].AsSizes());
      }},
     {"TensorShape DynamicShape",
      [](const Call& op) -> Operand { return Op(DType::kInt64, "Shape", {op.input()}); }},

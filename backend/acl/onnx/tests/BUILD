@@ -7,9 +7,11 @@ python_test(
         "lowering_test.py",
     ],
     data = [
+        "compositions.py",
         "control.py",
         "families.py",
         "harness.py",
+        "mint_calls.py",
     ],
     imports = [package_name()],
     interpreter = "mindspore",

@@ -112,6 +112,7 @@ def normalization(x, image):
         (ops.batch_norm(image, SHIFT, SCALE * SCALE, SCALE, SHIFT), ops.group_norm(image, 2, SCALE, SHIFT)),
         (ops.LayerNorm(-1, -1, 1e-3)(x, SCALE, SHIFT)[0], ops.LayerNorm(1, 1)(x, x[0], x[1])[0]),
         (ops.L2Normalize(1)(x), ops.L2Normalize(-1, 0.5)(x * 0.3), ops.bias_add(image, SCALE)),
+        ops.batch_norm(image, ops.zeros(4), ops.ones(4), SCALE, SHIFT, True),
     )
 
 
@@ -135,6 +136,7 @@ def window_edges(image, volume):
         (ops.max_pool2d(image, 2, 3, 1, ceil_mode=True), ops.max_pool3d(volume, 2, 3, 1, ceil_mode=True)),
         (ops.max_pool2d(image, 3, 2, 1, 1, True, True), ops.max_pool3d(volume, 2, return_indices=True)),
         (ops.pad(image, (1, 2, 3, 0), "circular"), ops.ResizeNearestNeighbor((9, 4), True)(image)),
+        ops.pad(image, (-1, 2, 3, -2), "circular"),
         ops.Conv2DTranspose(4, (3, 2), "pad", 1, stride=2, dilation=2)(image, WEIGHT.swapaxes(0, 1), (2, 6, 16, 20)),
         ops.Conv2DTranspose(4, (3, 2), "same", stride=3)(image, WEIGHT.swapaxes(0, 1), (2, 6, 20, 30)),
     )
