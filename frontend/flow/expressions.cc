@@ -218,7 +218,19 @@ Operand Evaluator::EvalChoice(NodeId node) {
     Narrow(children[1], true);
     result = Eval(children[0]);
     std::swap(done, variables_.state());
+    const bool tests_type = tree_.kind(children[1]) == Kind::kCall &&
+                            tree_.children(children[1]).size() == 3 &&
+                            tree_[tree_.child(children[1], 0)].name == "isinstance";
+    const uint32_t slot = tests_type ? SlotOf(tree_.child(children[1], 1)) : Variables::kNoSlot;
+    const bool was_known =
+        slot != Variables::kNoSlot && kinds_.MayBe(variables_.value(slot), kNumberKinds);
     Narrow(children[1], false);
+    if (was_known && variables_.value(slot) == kinds_.outside) {
+      // Only a caller outside the tree takes this branch, so its result is no evidence.
+      Merge(result, {kinds_.outside, Eval(children.back()).alias});
+      variables_.Merge(done);
+      return result;
+    }
   } else {
     const bool is_and = tree_[node].op == Op::kAnd;
     for (const NodeId child : children.first(children.size() - 1)) {

@@ -49,7 +49,7 @@ Index::Index(const python::Project& project, std::span<const FileId> files) : pr
   }
   for (ClassId id = 0; id < classes_.size(); ++id) {
     const Site site = classes_[id].site;
-    CollectNames(id, project.file(site.file).tree.child(site.node, 3), true);
+    CollectNames(id, project.file(site.file).tree.child(site.node, 3), Name());
   }
 }
 
@@ -136,7 +136,7 @@ ClassId Index::FamilyOf(ClassId id) {
   return id;
 }
 
-void Index::CollectNames(ClassId id, NodeId node, bool is_method_level) {
+void Index::CollectNames(ClassId id, NodeId node, Name self) {
   const Class& owner = classes_[id];
   const Tree& tree = project_.file(owner.site.file).tree;
   const auto define = [&](Name name) {
@@ -144,20 +144,21 @@ void Index::CollectNames(ClassId id, NodeId node, bool is_method_level) {
     defined_by_class_.insert({id, name});
     (owner.is_module || owner.is_mixin ? module_names_ : plain_names_).insert(name);
   };
-  static const Name kSelf("self");
   const python::Node& found = tree[node];
   if (found.kind == Kind::kClassDef) return;
-  if (is_method_level && found.kind == Kind::kFunctionDef) {
+  if (self.empty() && found.kind == Kind::kFunctionDef) {
     define(found.name);
     method_names_.insert(found.name);
-    is_method_level = false;
-  } else if (found.Has(python::kStore) && found.kind == Kind::kName && is_method_level) {
+    const std::span<const NodeId> parameters = tree.group(node, 2);
+    const bool has_own = !parameters.empty() && tree.group(node, 0).empty();
+    self = has_own ? tree[parameters[0]].name : Name("self");
+  } else if (found.Has(python::kStore) && found.kind == Kind::kName && self.empty()) {
     define(found.name);
   } else if (found.Has(python::kStore) && found.kind == Kind::kAttribute &&
-             tree[tree.child(node, 0)].name == kSelf) {
+             tree[tree.child(node, 0)].name == self) {
     define(found.name);
   }
-  for (const NodeId child : tree.children(node)) CollectNames(id, child, is_method_level);
+  for (const NodeId child : tree.children(node)) CollectNames(id, child, self);
 }
 
 ClassId Index::KeeperOf(ClassId id, Name name) const {

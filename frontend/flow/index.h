@@ -77,7 +77,8 @@ class Index {
   void Link(ClassId id, int depth);
   void AddBase(ClassId id, Site expression, int depth);
   ClassId FamilyOf(ClassId id);
-  void CollectNames(ClassId id, NodeId node, bool is_method_level);
+  // `self` is what the method around the node calls its instance, or empty outside of methods.
+  void CollectNames(ClassId id, NodeId node, Name self);
 
   const python::Project& project_;
   std::vector<Class> classes_;

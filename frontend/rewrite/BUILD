@@ -19,7 +19,10 @@ cc_library(
         "//frontend:__subpackages__",
         "//tools:__pkg__",
     ],
-    deps = ["//core:source"],
+    deps = [
+        "//core:source",
+        "//frontend/graph_mode:obstacle",
+    ],
 )
 
 cc_library(
@@ -30,6 +33,7 @@ cc_library(
         "expressions.cc",
         "file_rewriter.cc",
         "formats.cc",
+        "idioms.cc",
         "imports.cc",
         "references.cc",
         "writes.cc",
@@ -43,6 +47,7 @@ cc_library(
         ":purity",
         ":specializer",
         ":survey",
+        ":syntax_facts",
         ":term",
         "//frontend/flow",
         "//frontend/flow:members",
@@ -104,6 +109,8 @@ cc_library(
         "//analysis:cache_stats",
         "//core:parallel",
         "//frontend/flow",
+        "//frontend/graph_mode:checker",
+        "//frontend/graph_mode:reach",
         "//frontend/python:parser",
         "//frontend/python:project",
         "//third_party:absl",
@@ -129,8 +136,10 @@ cc_library(
     deps = [
         ":import_names",
         ":survey",
+        ":syntax_facts",
         ":term",
         "//frontend/flow",
+        "//frontend/python:parser",
         "//frontend/rules:tables",
     ],
 )
@@ -141,6 +150,7 @@ cc_library(
     hdrs = ["survey.h"],
     deps = [
         ":native_layers",
+        ":syntax_facts",
         "//frontend/flow",
         "//frontend/flow:syntax",
         "//frontend/rules:tables",
@@ -180,5 +190,16 @@ cc_test(
     deps = [
         ":rewrite",
         "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "syntax_facts",
+    srcs = ["syntax_facts.cc"],
+    hdrs = ["syntax_facts.h"],
+    deps = [
+        "//frontend/flow",
+        "//frontend/flow:syntax",
+        "//frontend/rules:tables",
     ],
 )

@@ -196,8 +196,14 @@ FileRewriter::Spelling FileRewriter::Spell(NodeId use, const rules::Definition& 
   if (std::optional<Spelling> spelling =
           rule.is_class || must_pass_on ? std::nullopt : SpellInPlace(use, rule, actuals))
     return *std::move(spelling);
+  Actuals needed(actuals.begin(), actuals.end());
+  // A tensor in a compiled graph has no device to ask for.
+  const auto device = std::ranges::find(needed, Name("device"), &Actual::keyword);
+  if (device != needed.end() && !rule.is_class && !catalog_.Reads(rule, device->keyword) &&
+      PurityOf(tree_, device->node) != Purity::kEffectful)
+    needed.erase(device);
   return {
-      CallWith(Compat(rule.name.text()), tree_.kind(use) == Kind::kCall ? use : kNoNode, actuals),
+      CallWith(Compat(rule.name.text()), tree_.kind(use) == Kind::kCall ? use : kNoNode, needed),
       ""};
 }
 
@@ -235,8 +241,9 @@ FileRewriter::Rewritten FileRewriter::RewriteLayerCall(NodeId call, const rules:
                                                        std::span<const Actual> actuals) {
   const rules::Definition& type = *api.rule;
   const bool writes = HasMark(call, flow::kSeen);
-  std::optional<Spelling> spelling =
-      !writes && survey_.layers().CanBeNative(type) ? SpellInPlace(call, type, actuals) : std::nullopt;
+  std::optional<Spelling> spelling = !writes && survey_.layers().CanBeNative(type)
+                                         ? SpellInPlace(call, type, actuals)
+                                         : std::nullopt;
   if (!spelling) spelling = Spell(call, type, actuals);
   RecordSpelling(call, api, type, *spelling);
   if (const std::optional<flow::Site> obstacle = survey_.layers().ObstacleOf(type)) {

@@ -32,11 +32,17 @@ void FileRewriter::VisitClass(NodeId definition) {
         (survey_.NeedsModule(id) || (survey_.ReadsTraining(id) && !StartInTraining(definition)))) {
       RecordSpelling(base, *reference->api, *reference->api->rule, {});
       Replace(base, Compat("Module"));
+    } else if (reference && reference->api != nullptr && tree_.group(definition, 2).size() == 1 &&
+               reference->api->name == "torch.nn.Sequential" &&
+               survey_.CanExtendNatively(id, *reference->api->rule)) {
+      Record(base, Finding::Outcome::kNative, "torch.nn.Sequential", "nn.SequentialCell");
+      Replace(base, names_.Use("mindspore.nn") + ".SequentialCell");
     } else {
       Visit(base);
     }
   }
   for (const NodeId statement : tree_.group(definition, 3)) VisitMember(statement, id);
+  if (index_[id].is_module) NameWeightsAgain(definition);
 }
 
 bool FileRewriter::StartInTraining(NodeId definition) {
@@ -80,6 +86,7 @@ void FileRewriter::VisitMember(NodeId statement, flow::ClassId owner) {
                           std::string(name.text()),
                           std::string(survey_.OnCell(name).text()),
                           ""}});
+    if (type.is_module && VisitStaticForward(statement)) return;
   } else if (kind == Kind::kFunctionDef && name == "forward" && type.has_unknown_base) {
     Record(statement, Finding::Outcome::kUnconverted, "forward", "",
            "A base of this class is not in the tree, so it may or may not be a Module. If it "

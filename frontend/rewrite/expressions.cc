@@ -7,6 +7,8 @@
 #include "frontend/rewrite/constants.h"
 #include "frontend/rewrite/file_rewriter.h"
 #include "frontend/rewrite/operators.h"
+#include "frontend/rewrite/purity.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {
@@ -16,6 +18,15 @@ using analysis::ValueKind;
 using python::Kind;
 using python::kNoNode;
 using python::Op;
+
+// Where the bracket of a subscript opens. Its base may stand in parentheses, with comments.
+uint32_t BaseEnd(const python::Tree& tree, NodeId subscript) {
+  const std::string_view text = tree.text(subscript);
+  size_t place = tree[tree.child(subscript, 0)].end - tree[subscript].begin;
+  while (text[place] != '[')
+    place = text[place] == '#' ? text.find_first_of("\r\n", place) : place + 1;
+  return tree[subscript].begin + place;
+}
 
 }  // namespace
 
@@ -164,7 +175,7 @@ FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
   return spelling->code;
 }
 
-bool FileRewriter::NeedsExactIndexing(NodeId subscript) const {
+FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
   const bool is_store = tree_[subscript].Has(python::kStore);
   const std::span<const NodeId> items = flow::IndexItems(tree_, subscript);
   const auto is_numpy = [&](NodeId node) {
@@ -183,7 +194,7 @@ bool FileRewriter::NeedsExactIndexing(NodeId subscript) const {
     const Value value = ValueOf(item);
     const Kind kind = tree_.kind(item);
     if (kind == Kind::kSlice) {
-      if (std::ranges::any_of(tree_.children(item), is_numpy)) return true;
+      if (std::ranges::any_of(tree_.children(item), is_numpy)) return IndexTrouble::kOther;
       // MindSpore has the gradient of a step along the first axis and the last.
       const bool is_at_end =
           item == items[0] || (item == items.back() && tree_.kind(items[0]) == Kind::kEllipsis);
@@ -192,7 +203,7 @@ bool FileRewriter::NeedsExactIndexing(NodeId subscript) const {
     // MindSpore refuses `x[False]` and `x[[]]`, and its `x[...]` is `x` itself.
     if (kind == Kind::kFalse || (kind == Kind::kList && tree_.children(item).empty()) ||
         (kind == Kind::kEllipsis && items.size() == 1))
-      return true;
+      return IndexTrouble::kOther;
     const bool is_basic = kind == Kind::kSlice || kind == Kind::kEllipsis || kind == Kind::kNone;
     groups += !is_basic && !is_in_group ? 1 : 0;
     is_in_group = !is_basic;
@@ -210,14 +221,47 @@ bool FileRewriter::NeedsExactIndexing(NodeId subscript) const {
     if (is_numpy(item) || is_odd_sequence ||
         (kinds_.SeemsTensor(value) && survey_.Reads(Name("byte"))) ||
         (is_store && (kinds_.DTypesOf(value) & flow::kPerhapsEmpty) != 0)) {
-      return true;
+      return IndexTrouble::kOther;
     }
+    // MindSpore refuses to assign to an empty slice, and cannot export a mask among other indices.
+    const bool may_be_slice = kinds_.MayBe(value, KindsOf(ValueKind::kUnknown)) &&
+                              !kinds_.SeemsTensor(value) && survey_.Reads(Name("slice"));
+    const bool is_mask = kinds_.SeemsTensor(value) && (kinds_.DTypesOf(value) & flow::kBools) != 0;
+    if (is_store && items.size() > 1 && (may_be_slice || is_mask)) return IndexTrouble::kOther;
+    // The gradient of its `x[i]` is lost where the tensor `i` is negative.
+    if (!is_store && items.size() == 1 && kinds_.SeemsTensor(value) &&
+        MayBeNegative(flow_.project().file(file_), item))
+      return IndexTrouble::kOther;
     has_advanced |= is_sequence || kinds_.SeemsTensor(value);
     has_integer |= !is_sequence && !kinds_.IsOnly(value, flow::kTensorKinds);
   }
   const bool is_read = !is_store || tree_.kind(tree_.parent(subscript)) == Kind::kAugAssign;
-  return (has_inner_step && is_read) ||
-         (has_advanced && ((has_integer && groups > 1) || (is_store && has_new_axis)));
+  if (has_advanced && ((has_integer && groups > 1) || (is_store && has_new_axis)))
+    return IndexTrouble::kOther;
+  return has_inner_step && is_read ? IndexTrouble::kGradientOfStep : IndexTrouble::kNone;
+}
+
+bool FileRewriter::VisitItemStore(NodeId statement) {
+  const NodeId target = tree_.child(statement, 0);
+  if (tree_.children(statement).size() != 2 || tree_.kind(target) != Kind::kSubscript) return false;
+  const NodeId base = tree_.child(target, 0);
+  const NodeId value = tree_.child(statement, 1);
+  if (tree_.kind(base) != Kind::kName || !IsOwnLocal(flow_.project().file(file_), base) ||
+      !kinds_.IsOnly(ValueOf(base), KindsOf(ValueKind::kTensor)) ||
+      HasMark(target, flow::kSeen | flow::kLinked) || TroubleOf(target) == IndexTrouble::kNone ||
+      PurityOf(tree_, tree_.child(target, 1)) == Purity::kEffectful)
+    return false;
+  // Nothing else sees the write, and this form can be compiled.
+  Record(target, Finding::Outcome::kCompat, "Tensor.__setitem__", "ms_compat.with_items");
+  const std::string_view name = tree_.text(base);
+  Replace(statement, absl::StrCat(name, " = ", Compat("with_items"), "(", name, ", ", KeyOf(target),
+                                  ", ", CodeOf(value).AsArgument(), ")"));
+  return true;
+}
+
+std::string FileRewriter::KeyOf(NodeId subscript) {
+  const Edit base = {tree_[subscript].begin, BaseEnd(tree_, subscript), Compat("key")};
+  return Splice(subscript, {base}, tree_.child(subscript, 0))->text;
 }
 
 FileRewriter::Rewritten FileRewriter::RewriteSubscript(NodeId node) {
@@ -233,18 +277,26 @@ FileRewriter::Rewritten FileRewriter::RewriteSubscript(NodeId node) {
                                     (flow::IndexItems(tree_, node).size() > 1 ||
                                      kinds_.SeemsTensor(ValueOf(tree_.child(node, 1)))));
   const bool is_linked = HasMark(node, flow::kLinked);
+  const IndexTrouble trouble = may_be_tensor ? TroubleOf(node) : IndexTrouble::kNone;
   if (tree_[node].Has(python::kDel) ||
-      !(is_linked || is_detached || (may_be_tensor && NeedsExactIndexing(node))))
+      !(is_linked || is_detached || trouble != IndexTrouble::kNone))
     return Splice(node);
   if (is_store && tree_.kind(base) == Kind::kSubscript &&
       kinds_.SeemsTensor(ValueOf(tree_.child(base, 0))) && !HasMark(base, flow::kLinked)) {
     rewritten_.emplace(base, RewriteLinkedView(base));
   }
 
+  // `at` cannot be compiled, and the other two only read.
+  const std::string_view helper = is_store || is_linked                      ? "at"
+                                  : trouble == IndexTrouble::kGradientOfStep ? "stepped"
+                                                                             : "getitem";
   Record(node, Finding::Outcome::kCompat, is_store ? "Tensor.__setitem__" : "Tensor.__getitem__",
-         "ms_compat.at");
+         absl::StrCat("ms_compat.", helper));
+  if (helper == "getitem")
+    return Code{
+        absl::StrCat(Compat(helper), "(", CodeOf(base).AsArgument(), ", ", KeyOf(node), ")")};
   const std::string text =
-      absl::StrCat(Compat("at"), "(",
+      absl::StrCat(Compat(helper), "(",
                    CodeOf(is_detached ? flow::WithoutDetach(tree_, base) : base).AsArgument(), ")");
   return Splice(node, {{tree_[base].begin, tree_[base].end, text}}, base);
 }

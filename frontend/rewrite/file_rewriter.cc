@@ -67,6 +67,11 @@ Conversion FileRewriter::Run() {
 
 void FileRewriter::Visit(NodeId node) {
   const Kind kind = tree_.kind(node);
+  if (kind == Kind::kGroup && !tree_.children(node).empty() &&
+      IsDecorator(tree_, tree_.child(node, 0))) {
+    for (const NodeId decorator : tree_.children(node)) VisitDecorator(decorator);
+    return;
+  }
   if (IsExpression(kind)) {
     if (const Rewritten code = Rewrite(node)) Replace(node, code->At(PrecedenceAt(tree_, node)));
     return;
@@ -80,8 +85,11 @@ void FileRewriter::Visit(NodeId node) {
       return VisitClass(node);
     case Kind::kAugAssign:
       return VisitAugAssign(node);
+    case Kind::kFor:
+      if (VisitLoopOverModules(node)) return;
+      break;
     case Kind::kAssign:
-      if (VisitAttributeStore(node)) return;
+      if (VisitAttributeStore(node) || VisitItemStore(node)) return;
       break;
     case Kind::kExprStatement: {
       // What moved a model to a device, say, comes to a bare name.

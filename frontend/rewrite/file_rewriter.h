@@ -79,6 +79,18 @@ class FileRewriter {
   void RemoveStatements();
   std::vector<std::string> InsertImports();
 
+  // idioms.cc. Those that return a bool say whether they applied.
+  bool VisitLoopOverModules(NodeId loop);
+  void VisitDecorator(NodeId decorator);
+  // MindSpore compiles no static `construct`.
+  bool VisitStaticForward(NodeId method);
+  // MindSpore's containers guess the names of weights that are added later, and it exports no model
+  // in which two guesses are equal.
+  void NameWeightsAgain(NodeId definition);
+  void CollectFilledContainers(NodeId node, std::vector<std::string_view>& filled) const;
+  bool RemoveDecorator(NodeId decorator);
+  bool ReadsUnderscore();
+
   // classes.cc
   void VisitClass(NodeId definition);
   void VisitMember(NodeId statement, flow::ClassId owner);
@@ -98,7 +110,12 @@ class FileRewriter {
   Rewritten RewriteOperator(NodeId node);
   bool NeedsOperatorRule(python::Op op, Value left, Value right) const;
   Rewritten RewriteSubscript(NodeId node);
-  bool NeedsExactIndexing(NodeId subscript) const;
+  bool VisitItemStore(NodeId statement);
+  // The index of a subscript, as a value.
+  std::string KeyOf(NodeId subscript);
+  // Why MindSpore's own subscript would not do.
+  enum class IndexTrouble : uint8_t { kNone, kGradientOfStep, kOther };
+  IndexTrouble TroubleOf(NodeId subscript) const;
 
   // formats.cc
   Rewritten RewriteField(NodeId field);
@@ -164,7 +181,10 @@ class FileRewriter {
   uint32_t first_use_ = UINT32_MAX;
   char quote_ = '"';
   bool records_gradients_ = false;
+  std::optional<bool> reads_underscore_;
 };
+
+bool ImportsTorch(const python::Project& project, python::FileId file);
 
 }  // namespace sporeport::rewrite
 

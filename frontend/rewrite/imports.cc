@@ -55,6 +55,19 @@ std::optional<std::string> FileRewriter::Rebinding(NodeId alias, Name path) {
   return value == name.text() ? std::nullopt : std::optional(absl::StrCat(name, " = ", value));
 }
 
+bool ImportsTorch(const python::Project& project, python::FileId file) {
+  const python::Tree& tree = project.file(file).tree;
+  for (NodeId node = 1; node < tree.size(); ++node) {
+    if (tree.kind(node) != Kind::kAlias) continue;
+    const Target target = project.TargetOfAlias(file, node);
+    if (target.type == Target::Type::kExternal &&
+        (rules::IsTorchPath(target.path) ||
+         (tree.kind(tree.parent(node)) == Kind::kImport && rules::IsTorchPath(tree[node].name))))
+      return true;
+  }
+  return false;
+}
+
 void FileRewriter::VisitImport(NodeId statement) {
   const std::span<const NodeId> aliases = tree_.children(statement);
   std::vector<std::string> statements;
@@ -65,6 +78,12 @@ void FileRewriter::VisitImport(NodeId statement) {
     if (is_external && rules::IsTorchPath(target.path)) {
       if (std::optional<std::string> rebinding = Rebinding(alias, target.path))
         statements.push_back(*std::move(rebinding));
+      continue;
+    }
+    // `import safetensors.torch` binds the library, whose other parts need no PyTorch.
+    if (is_external && tree_.kind(statement) == Kind::kImport &&
+        rules::IsTorchPath(tree_[alias].name)) {
+      statements.push_back(absl::StrCat("import ", target.path));
       continue;
     }
     // The caller reports such libraries, since a file may import one and not PyTorch.

@@ -30,9 +30,9 @@ void NativeLayers::Observe(Site site, const Layer* type, Name attribute, Access 
     const bool has_it = layer->attributes.contains(attribute);
     const bool may_add_child =
         (attribute == kSetAttr || attribute == AnyName()) && layer->attributes.contains(kGetItem);
-    const bool tells = access == Access::kStore
-                           ? type != nullptr || has_it || may_add_child
-                           : attribute == AnyName() || (has_it && !layer->keeps.contains(attribute));
+    const bool tells = access == Access::kStore ? type != nullptr || has_it || may_add_child
+                                                : attribute == AnyName() ||
+                                                      (has_it && !layer->keeps.contains(attribute));
     if (tells) obstacles_.try_emplace(layer, site);
   }
 }
@@ -70,9 +70,9 @@ void NativeLayers::NoteUse(Site site, Value receiver, Name attribute, Access acc
   }
 }
 
-void NativeLayers::NoteClassAsValue(Site site, const Layer& type) {
-  used_.insert(&type);
-  Observe(site, &type, AnyName(), Access::kProbe);
+void NativeLayers::NoteClassAsValue(const Layer& type) {
+  values_.insert(&type);
+  NoteOtherMaker(type);
 }
 
 void NativeLayers::NoteTypeTest(Site site, const Layer& type) {
@@ -83,7 +83,6 @@ void NativeLayers::NoteTypeTest(Site site, const Layer& type) {
       obstacles_.try_emplace(layer, site);
     }
   }
-  NoteWalk(site);
 }
 
 void NativeLayers::NoteCall(Site call, const rules::Definition& rule) {
@@ -99,14 +98,17 @@ void NativeLayers::NoteWalk(Site site) {
 
 bool NativeLayers::IsBuiltElsewhere(const Layer& layer) const {
   const rules::Catalog& catalog = rules::Catalog::Get();
-  return subclassed_.contains(&layer) ||
-         std::ranges::any_of(subclassed_,
+  return made_otherwise_.contains(&layer) ||
+         std::ranges::any_of(made_otherwise_,
                              [&](const Layer* base) { return catalog.Builds(*base, layer); }) ||
          std::ranges::any_of(
              used_, [&](const rules::Definition* rule) { return catalog.Builds(*rule, layer); });
 }
 
 void NativeLayers::Settle(absl::FunctionRef<bool(Site)> builds_native) {
+  for (const Layer* type : values_) {
+    if (open_test_) Observe(*open_test_, type, AnyName(), Access::kProbe);
+  }
   for (const Layer* layer : Candidates()) {
     const auto pledge = pledges_.find(layer);
     if (pledge != pledges_.end() && CanBeNative(*layer) && IsBuiltElsewhere(*layer))
@@ -117,7 +119,9 @@ void NativeLayers::Settle(absl::FunctionRef<bool(Site)> builds_native) {
   }
   for (size_t before = 0; std::exchange(before, obstacles_.size()) != obstacles_.size();) {
     for (const auto& [receiver, site] : renamed_) {
-      const auto is_compat = [&](Value one) { return obstacles_.contains(kinds_.RuleClassOf(one)); };
+      const auto is_compat = [&](Value one) {
+        return obstacles_.contains(kinds_.RuleClassOf(one));
+      };
       if (std::ranges::none_of(kinds_.alternatives(receiver), is_compat)) continue;
       for (const Value one : kinds_.alternatives(receiver)) {
         if (one != kinds_.none) obstacles_.try_emplace(kinds_.RuleClassOf(one), site);

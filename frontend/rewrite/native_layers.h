@@ -33,9 +33,12 @@ class NativeLayers {
 
   // What the group does, in any order.
   void NoteUse(flow::Site site, analysis::Value receiver, Name attribute, Access access);
-  void NoteClassAsValue(flow::Site site, const Layer& type);
+  void NoteClassAsValue(const Layer& type);
+  // A test against a class that is held in a variable, or one of an exact type.
+  void NoteOpenTypeTest(flow::Site site) { open_test_ = open_test_.value_or(site); }
   void NoteTypeTest(flow::Site site, const Layer& type);
-  void NoteSubclass(const Layer& type) { subclassed_.insert(&type); }
+  // Instances of the class in ms_compat may be made other than by calling its name.
+  void NoteOtherMaker(const Layer& type) { made_otherwise_.insert(&type); }
   void NoteCall(flow::Site call, const rules::Definition& rule);
   void NoteWalk(flow::Site site);
   // Decides. `builds_native` says whether a call of a layer's class has a MindSpore spelling.
@@ -67,7 +70,9 @@ class NativeLayers {
   // The receivers of renamed attributes. All the classes in one stand or fall together.
   std::vector<std::pair<analysis::Value, flow::Site>> renamed_;
   absl::flat_hash_set<std::tuple<analysis::Value, Name, Access>> noted_;
-  absl::flat_hash_set<const Layer*> subclassed_;
+  absl::flat_hash_set<const Layer*> made_otherwise_;
+  absl::flat_hash_set<const Layer*> values_;
+  std::optional<flow::Site> open_test_;
   absl::flat_hash_set<const rules::Definition*> used_;
   std::vector<std::pair<const Layer*, flow::Site>> constructions_;
 };

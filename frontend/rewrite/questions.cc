@@ -89,8 +89,14 @@ Truth Questions::IsInstance(const Term& term, std::string_view type) const {
 
 void Questions::CollectDTypes(const Term& term, absl::InlinedVector<uint8_t, 4>& each) const {
   if (term.has_items) {
-    for (const Term* item : term.parts)
-      CollectDTypes(item->form == Term::Form::kStarred ? *item->parts[0] : *item, each);
+    for (const Term* item : term.parts) {
+      if (item->form == Term::Form::kStarred || item->has_items ||
+          !kinds_.SeemsTensor(item->value)) {
+        CollectDTypes(item->form == Term::Form::kStarred ? *item->parts[0] : *item, each);
+      } else {
+        each.push_back(kinds_.DTypesOf(item->value));
+      }
+    }
     return;
   }
   for (const Value one : kinds_.alternatives(term.value)) {
@@ -122,6 +128,7 @@ std::optional<Truth> Questions::Ask(std::string_view fact,
   if (arguments.empty()) return std::nullopt;
   const Term& first = *arguments[0];
   if (fact == "rare") return TruthOf(first).seen_true ? TruthOf(first) : Truth::Of(false);
+  if (fact == "surely") return Truth::Of(TruthOf(first).is_true());
   if (fact == "reads") {
     return Truth::Of(std::ranges::any_of(arguments, [&](const Term* name) {
       return survey_.Reads(std::get<Name>(name->constant));

@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "frontend/rewrite/file_rewriter.h"
+#include "frontend/rewrite/syntax_facts.h"
 #include "frontend/rules/tables.h"
 
 namespace sporeport::rewrite {
@@ -58,9 +59,9 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
     return is_annotation && spelling.title.empty() ? any_type : *spelling.code;
   }
   const rules::Definition* rule = api == nullptr ? nullptr : api->callable();
-  if (is_annotation &&
-      (rule == nullptr || !rule->is_class || (rule->is_layer && survey_.layers().CanBeNative(*rule)) ||
-       rule->name.text().ends_with("Tensor"))) {
+  if (is_annotation && (rule == nullptr || !rule->is_class ||
+                        (rule->is_layer && survey_.layers().CanBeNative(*rule)) ||
+                        rule->name.text().ends_with("Tensor"))) {
     const bool is_tensor =
         reference.path.text().ends_with("Tensor") || reference.path.text().ends_with("Variable");
     first_use_ = std::min(first_use_, tree_[node].begin);
@@ -72,7 +73,8 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
     const std::string_view type = rule->native_class.text();
     Record(node, Finding::Outcome::kNative, api->name.text(), std::string(type));
     const size_t dot = type.find('.');
-    return {absl::StrCat(names_.Use(absl::StrCat("mindspore.", type.substr(0, dot))), type.substr(dot))};
+    return {absl::StrCat(names_.Use(absl::StrCat("mindspore.", type.substr(0, dot))),
+                         type.substr(dot))};
   }
   if (rule != nullptr) {
     RecordSpelling(node, *api, *rule, {});
@@ -100,6 +102,10 @@ FileRewriter::Rewritten FileRewriter::RewriteAttribute(NodeId node) {
   const Name name = tree_[node].name;
   const Value receiver = ValueOf(owner);
   const bool is_load = !tree_[node].Has(python::kStore) && !tree_[node].Has(python::kDel);
+  if (const std::optional<int> place = PlaceInPair(flow_, {file_, node})) {
+    Record(node, Finding::Outcome::kNative, name.text(), absl::StrCat("[", *place, "]"));
+    return Code{absl::StrCat(CodeOf(owner).AsReceiver(), "[", *place, "]")};
+  }
   const auto dispatched = [&](std::string_view api) {
     Record(node, Finding::Outcome::kCompat, api, "ms_compat.get_attribute");
     return CallWith(Compat("get_attribute"), kNoNode,

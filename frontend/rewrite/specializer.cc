@@ -2,7 +2,9 @@
 
 #include "frontend/rewrite/specializer.h"
 
+#include "frontend/python/parser.h"
 #include "frontend/rewrite/constants.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {
@@ -13,6 +15,16 @@ using python::Op;
 using Form = Term::Form;
 
 constexpr int kMaxCallDepth = 12;
+
+bool IsIdentifier(Name name) {
+  const Source source("", std::string(name.text()));
+  const absl::StatusOr<python::Tree> tree = python::Parse(source);
+  if (!tree.ok()) return false;
+  for (NodeId node = 1; node < tree->size(); ++node) {
+    if (tree->kind(node) == Kind::kName) return tree->text(node) == name.text();
+  }
+  return false;
+}
 
 bool IsFromUser(const Term& term) {
   return term.form == Form::kUser || (term.has_items && !term.parts.empty()) ||
@@ -37,7 +49,9 @@ const Term* Specializer::Frame::Find(Name name) const {
 }
 
 Specializer::Specializer(const flow::Flow& flow, const Survey& survey, python::FileId file)
-    : kinds_(flow.kinds()),
+    : flow_(flow),
+      file_(file),
+      kinds_(flow.kinds()),
       tree_(flow.project().file(file).tree),
       facts_(flow.facts(file)),
       catalog_(rules::Catalog::Get()),
@@ -73,8 +87,7 @@ const Term* Specializer::FromUser(const Actual& actual, NodeId node) {
                     .value = facts_.values[node]});
   if (actual.code) return term;
   term->is_computed = kind == Kind::kBinOp || kind == Kind::kUnaryOp || kind == Kind::kCompare;
-  term->is_quotient = tree_[node].op == Op::kFloorDiv ||
-                      (kind == Kind::kCall && tree_[tree_.child(node, 0)].name == "int");
+  term->is_quotient = IsQuotient(flow_.project().file(file_), node);
   term->constant = ConstantAt(tree_, node);
   if (term->is_constant()) term->value = Literal(term->constant)->value;
   if (kind == Kind::kImaginary) term->value = kinds_.foreign;
@@ -217,7 +230,7 @@ Specializer::Outcome Specializer::RunBlock(std::span<const NodeId> statements, F
         const Term* value = Eval(children[0], frame);
         if (value->is_constant()) break;
         if (!ends_body) return Outcome::kStuck;
-        result = Add({.form = Form::kAssignment, .parts = {nullptr, value}});
+        result = AsStatement(value);
         return Outcome::kReturned;
       }
       case Kind::kPass:
@@ -227,6 +240,16 @@ Specializer::Outcome Specializer::RunBlock(std::span<const NodeId> statements, F
     }
   }
   return Outcome::kGoesOn;
+}
+
+const Term* Specializer::AsStatement(const Term* value) {
+  const bool is_setattr = value->form == Form::kCall && value->parts[0]->name == "setattr";
+  const Name* name = is_setattr ? std::get_if<Name>(&value->parts[2]->constant) : nullptr;
+  // A private name would be mangled.
+  if (name == nullptr || !IsIdentifier(*name) || name->text().starts_with("__"))
+    return Add({.form = Form::kAssignment, .parts = {nullptr, value}});
+  const Term* target = Add({.form = Form::kAttribute, .name = *name, .parts = {value->parts[1]}});
+  return Add({.form = Form::kAssignment, .parts = {target, value->parts[3]}});
 }
 
 bool Specializer::AssignLocal(NodeId target, const Term* value, Frame& frame) {

@@ -48,6 +48,7 @@ class Specializer {
   const Term* RunBody(const rules::Definition& function, Frame& frame);
   Outcome RunBlock(std::span<const NodeId> statements, Frame& frame, const Term*& result,
                    bool is_last);
+  const Term* AsStatement(const Term* value);
   bool AssignLocal(NodeId target, const Term* value, Frame& frame);
 
   // specializer_expressions.cc
@@ -60,11 +61,11 @@ class Specializer {
   const Term* EvalSubscript(NodeId node, Frame& frame);
   const Term* EvalComprehension(NodeId node, Frame& frame);
   const Term* EvalCall(NodeId node, Frame& frame);
-  // Whether an argument is computed from weights or from a model's data.
-  bool MayHaveHistory(NodeId node) const;
   const Term* CallFunction(const rules::Definition& function, const Terms& arguments);
   const Term* CallBuiltin(std::string_view name, const Terms& arguments);
 
+  const flow::Flow& flow_;
+  python::FileId file_;
   const flow::Kinds& kinds_;
   const python::Tree& tree_;
   const flow::FileFacts& facts_;

@@ -1,9 +1,10 @@
 // A rule's expressions, folded as far as the arguments allow.
 
-#include "frontend/flow/syntax.h"
+#include "absl/strings/ascii.h"
 #include "frontend/rewrite/constants.h"
 #include "frontend/rewrite/import_names.h"
 #include "frontend/rewrite/specializer.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {
@@ -17,6 +18,17 @@ using Form = Term::Form;
 std::optional<int64_t> IntOf(const Term* term) {
   const int64_t* whole = term == nullptr ? nullptr : std::get_if<int64_t>(&term->constant);
   return whole == nullptr ? std::nullopt : std::optional(*whole);
+}
+
+// An einsum equation without spaces, and with the letters a, b, c... in order of appearance.
+Name Relettered(std::string_view equation) {
+  std::string seen;
+  std::string result;
+  for (const char c : equation) {
+    if (absl::ascii_isalpha(c) && seen.find(c) == std::string::npos) seen += c;
+    if (c != ' ') result += absl::ascii_isalpha(c) ? static_cast<char>('a' + seen.find(c)) : c;
+  }
+  return Name(result);
 }
 
 }  // namespace
@@ -289,27 +301,15 @@ const Term* Specializer::EvalCall(NodeId node, Frame& frame) {
   return Add(std::move(call));
 }
 
-bool Specializer::MayHaveHistory(NodeId node) const {
-  if (node == kNoNode || flow::WithoutDetach(tree_, node) != node ||
-      flow::IsMetadataUse(tree_, node))
-    return false;
-  const Kind kind = tree_.kind(node);
-  if (kind == Kind::kCall && tree_[tree_.child(node, 0)].name.text().ends_with("_like"))
-    return false;
-  const Value value = facts_.values[node];
-  if (kind == Kind::kName || kind == Kind::kAttribute) {
-    if (kinds_.Has(value, kinds_.parameter) || kinds_.Has(value, kinds_.data) ||
-        tree_[node].name == "weight")
-      return true;
-    if (kinds_.Has(value, kinds_.tensor)) return true;
-  }
-  return std::ranges::any_of(tree_.children(node),
-                             [&](NodeId child) { return MayHaveHistory(child); });
-}
-
 const Term* Specializer::CallFunction(const rules::Definition& function, const Terms& arguments) {
+  if (function.name == "relettered") {
+    if (const Name* equation = std::get_if<Name>(&arguments[0]->constant))
+      return Literal(Relettered(equation->text()));
+  }
   if (function.is_fact) {
-    if (function.name == "may_have_history") return Literal(MayHaveHistory(arguments[0]->node));
+    const flow::Site first = {file_, arguments.empty() ? kNoNode : arguments[0]->node};
+    if (const std::optional<bool> answer = AskOfSyntax(flow_, first, function.name.text()))
+      return Literal(*answer);
     if (const std::optional<Truth> answer = questions_.Ask(function.name.text(), arguments))
       return Decided(*answer);
   }

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "frontend/flow/syntax.h"
+#include "frontend/rewrite/syntax_facts.h"
 #include "frontend/rules/tables.h"
 
 namespace sporeport::rewrite {
@@ -17,6 +18,9 @@ using flow::kNoClass;
 using python::Kind;
 using python::NodeId;
 using python::Tree;
+
+// No longer string is a word that a rule asks about.
+constexpr size_t kMaxWord = 18;
 
 Name AnyName() { return NativeLayers::AnyName(); }
 
@@ -90,12 +94,13 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), laye
           read_.emplace(tree[node].name.text().substr(tree[node].name.text().rfind('.') + 1));
           break;
         case Kind::kString: {
-          if (tree.text(node).size() > 12) break;
+          if (tree.text(node).size() > kMaxWord) break;
           const std::string text =
               absl::AsciiStrToLower(python::StringValue(tree, node).value_or(""));
-          const std::string_view word =
-              absl::StripPrefix(absl::StripPrefix(text, "-"), "+").substr(0, 3);
-          if (word == "inf" || word == "nan") read_.emplace(word);
+          const std::string_view word = absl::StripPrefix(absl::StripPrefix(text, "-"), "+");
+          if (word == "inf" || word == "infinity" || word == "nan")
+            read_.emplace(word.substr(0, 3));
+          if (text == "elementwise_mean") read_.emplace(text);
           break;
         }
         case Kind::kSubscript: {
@@ -104,10 +109,9 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), laye
           if (!kinds_.MayBe(base, analysis::KindsOf(ValueKind::kObject))) break;
           const Value layers =
               kinds_.Has(base, kinds_.any_module) && !is_slice ? Value::kNothing : base;
-          NoteUse(layers,
-                  Name(is_slice                       ? "__getslice__"
-                       : tree[node].Has(python::kDel) ? "__delitem__"
-                                                      : "__getitem__"));
+          NoteUse(layers, Name(is_slice                       ? "__getslice__"
+                               : tree[node].Has(python::kDel) ? "__delitem__"
+                                                              : "__getitem__"));
           break;
         }
         case Kind::kBinOp:
@@ -119,7 +123,9 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), laye
         case Kind::kFunctionDef:
           if (tree[node].name == kTrain && IsModeSwitch(tree, node)) {
             const flow::ClassId owner = flow.index().ClassAround({file, node});
-            if (owner == kNoClass || !(flow.index()[owner].is_module || flow.index()[owner].is_mixin)) break;
+            if (owner == kNoClass ||
+                !(flow.index()[owner].is_module || flow.index()[owner].is_mixin))
+              break;
             overrides_train_ = true;
             // The `set_train` of MindSpore's containers does not call that of their children.
             NoteUse(kinds_.any_module, Name("__setattr__"), Access::kStore);
@@ -142,10 +148,37 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), laye
   has_reserved_names_ = std::ranges::any_of(flow.index().module_names(), rules::IsReservedByCell);
 }
 
+void Survey::NoteUseOfSubclass(Value receiver, Name attribute, Access access) {
+  if (!kinds_.IsObject(receiver, flow::kInstance) && !kinds_.IsObject(receiver, flow::kSuper))
+    return;
+  const flow::Class& type = flow_.index()[static_cast<flow::ClassId>(kinds_.payload(receiver))];
+  if (type.rule_base == nullptr || type.rule_base->name != "Sequential") return;
+  const Tree& tree = flow_.project().file(site_.file).tree;
+  const std::vector<Value>& values = flow_.facts(site_.file).values;
+  bool tells = attribute == AnyName() || attribute == "_modules" ||
+               (type.rule_base->attributes.contains(attribute) &&
+                !type.rule_base->keeps.contains(attribute));
+  if (access == Access::kStore) {
+    // MindSpore's container never runs a child that is assigned to it.
+    const Value stored =
+        kinds_.Has(values[site_.node], kinds_.lost) ? Value::kNothing : values[site_.node];
+    tells |= tree.kind(site_.node) != Kind::kAttribute || !tree[site_.node].Has(python::kStore) ||
+             HoldsModule(stored) ||
+             !kinds_.MayBe(stored, flow::kNumberKinds | analysis::KindsOf(ValueKind::kString));
+  } else if (attribute == "__init__") {
+    tells = std::ranges::any_of(
+        tree.children(tree.parent(site_.node)).subspan(1), [&](NodeId argument) {
+          return kinds_.MayBe(values[argument], analysis::KindsOf(ValueKind::kDict));
+        });
+  }
+  if (tells) need_own_base_.insert(type.family);
+}
+
 void Survey::NoteUse(Value receiver, Name attribute, Access access) {
   layers_.NoteUse(site_, receiver, attribute, access);
   const bool is_store = access == Access::kStore;
   for (const Value one : kinds_.alternatives(receiver)) {
+    NoteUseOfSubclass(one, attribute, access);
     const bool has_class = kinds_.IsObject(one, flow::kInstance);
     const flow::ClassId family =
         has_class ? flow_.index()[static_cast<flow::ClassId>(kinds_.payload(one))].family
@@ -165,7 +198,7 @@ void Survey::VisitAttribute(python::FileId file, NodeId node) {
   // `d.values()` and `x.type(t)` are methods, where `top.values` and `device.type` are fields.
   const bool is_other_method =
       is_called && (name == "values" || name == "type" || name == "index" || name == "indices");
-  if (!is_other_method) read_.insert(name);
+  if (!is_other_method && !PlaceInPair(flow_, site_)) read_.insert(name);
   if (name == "Inf" || name == "NINF" || name == "Infinity") read_.emplace("inf");
 
   Value receiver = facts.values[owner];
@@ -173,7 +206,8 @@ void Survey::VisitAttribute(python::FileId file, NodeId node) {
   if (receiver == Value::kNothing) receiver = kinds_.lost;
   const bool is_store = tree[node].Has(python::kStore) || tree[node].Has(python::kDel);
   NoteUse(receiver, name, is_store ? Access::kStore : Access::kRead);
-  if (is_called && (name == "apply" || name.text().ends_with("modules") || name.text().ends_with("children")))
+  if (is_called &&
+      (name == "apply" || name.text().ends_with("modules") || name.text().ends_with("children")))
     layers_.NoteWalk(site_);
   if (is_called &&
       (name == "add_module" || name == "register_module" || name == "register_parameter"))
@@ -185,8 +219,7 @@ void Survey::VisitAttribute(python::FileId file, NodeId node) {
                                                                            : receiver,
             AnyName());
   }
-  if ((name == "_parameters" || name == "_buffers") && !is_self)
-    NoteUse(receiver, AnyName());
+  if ((name == "_parameters" || name == "_buffers") && !is_self) NoteUse(receiver, AnyName());
   // The buffers of any layer under the receiver are listed, and MindSpore's norms lack this one.
   if (is_called && (name == "buffers" || name == "named_buffers"))
     NoteUse(kinds_.any_module, Name("num_batches_tracked"));
@@ -221,6 +254,18 @@ bool Survey::HoldsModule(Value value) const {
   });
 }
 
+bool Survey::IsSpelledOut(python::FileId file, NodeId types) const {
+  const Tree& tree = flow_.project().file(file).tree;
+  if (tree.kind(types) == Kind::kTuple) {
+    return std::ranges::all_of(tree.children(types), [&](NodeId type) {
+      return tree.kind(type) != Kind::kTuple && IsSpelledOut(file, type);
+    });
+  }
+  const python::Target::Type target = flow_.project().Resolve(file, types).type;
+  return target == python::Target::Type::kExternal || target == python::Target::Type::kBuiltin ||
+         kinds_.kind(flow_.facts(file).values[types]) == ValueKind::kClass;
+}
+
 void Survey::VisitCall(python::FileId file, NodeId node) {
   const Tree& tree = flow_.project().file(file).tree;
   const flow::FileFacts& facts = flow_.facts(file);
@@ -245,12 +290,18 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
          name_at(1)});
   } else if (tree.kind(children[0]) != Kind::kName) {
     return;
+  } else if (callee == "slice") {
+    read_.emplace(callee);
+  } else if (callee == "isinstance" && children.size() == 3) {
+    if (!IsSpelledOut(file, children[2])) layers_.NoteOpenTypeTest(site_);
   } else if (callee == "getattr" || callee == "hasattr" || callee == "setattr" ||
              callee == "delattr") {
     read_.insert(name_at(2));
-    NoteUse(first, name_at(2), callee == "setattr" || callee == "delattr" ? Access::kStore : Access::kProbe);
+    NoteUse(first, name_at(2),
+            callee == "setattr" || callee == "delattr" ? Access::kStore : Access::kProbe);
   } else if ((callee == "type" && children.size() == 2 && tree[children[1]].name != "self") ||
              callee == "vars") {
+    if (!kinds_.IsOnly(first, flow::kTensorKinds)) layers_.NoteOpenTypeTest(site_);
     const bool is_named = tree.kind(tree.parent(node)) == Kind::kAttribute;
     NoteUse(is_named && kinds_.MayBe(first, analysis::KindsOf(ValueKind::kUnknown))
                 ? kinds_.any_module
@@ -278,15 +329,16 @@ void Survey::VisitReference(python::FileId file, NodeId node) {
       NoteUse(kinds_.any_module, AnyName());
     if (api == nullptr || api->rule == nullptr || api->name == "torch.nn.Module") continue;
     const rules::Definition& rule = *api->rule;
-    if (IsWeightWrapper(api->name.text())) NoteUse(kinds_.any_module, Name("weight"), Access::kStore);
+    if (IsWeightWrapper(api->name.text()))
+      NoteUse(kinds_.any_module, Name("weight"), Access::kStore);
     if (IsCallee(tree, node)) {
       if (is_direct) layers_.NoteCall({file, parent}, rule);
     } else if (is_owner || tree.kind(tree.parent(parent)) == Kind::kClassDef) {
-      layers_.NoteSubclass(rule);
+      layers_.NoteOtherMaker(rule);
     } else if (rule.is_layer && is_direct && IsTestedType(tree, node)) {
       layers_.NoteTypeTest(site_, rule);
     } else if (rule.is_layer) {
-      layers_.NoteClassAsValue(site_, rule);
+      layers_.NoteClassAsValue(rule);
     }
   }
 }
@@ -294,6 +346,19 @@ void Survey::VisitReference(python::FileId file, NodeId node) {
 bool Survey::NeedsModule(flow::ClassId id) const {
   return overrides_train_ || need_module_.contains(kNoClass) ||
          need_module_.contains(flow_.index()[id].family);
+}
+
+bool Survey::CanExtendNatively(flow::ClassId id, const rules::Definition& base) const {
+  static const Name kInit("__init__");
+  const flow::Class& type = flow_.index()[id];
+  const bool is_mixed = std::ranges::any_of(type.subclasses, [&](flow::ClassId subclass) {
+    const flow::Site site = flow_.index()[subclass].site;
+    return flow_.project().file(site.file).tree.group(site.node, 2).size() > 1;
+  });
+  // Without a constructor of its own, it may be given names that MindSpore refuses.
+  return layers_.CanBeNative(base) && !need_own_base_.contains(type.family) && !is_mixed &&
+         flow_.index().FindInLineage(id, kInit) != kNoClass && !NeedsModule(id) &&
+         !ReadsTraining(id);
 }
 
 bool Survey::ReadsTraining(flow::ClassId id) const {

@@ -22,6 +22,8 @@ class Survey {
   const NativeLayers& layers() const { return layers_; }
   // Whether a class needs ms_compat.Module as its base.
   bool NeedsModule(flow::ClassId id) const;
+  // Whether a subclass of Sequential can have MindSpore's container as its base.
+  bool CanExtendNatively(flow::ClassId id, const rules::Definition& base) const;
   // Whether a class's instances must start in training mode.
   bool ReadsTraining(flow::ClassId id) const;
   // What a module's attribute is called on a Cell.
@@ -36,8 +38,10 @@ class Survey {
   void VisitReference(python::FileId file, python::NodeId node);
   void NoteUse(analysis::Value receiver, Name attribute, Access access = Access::kProbe);
   bool IsTorchName(analysis::Value value, std::string_view path) const;
+  void NoteUseOfSubclass(analysis::Value receiver, Name attribute, Access access);
+  // Whether the classes of a type test are named there, and not held in a variable.
+  bool IsSpelledOut(python::FileId file, python::NodeId types) const;
   bool HoldsModule(analysis::Value value) const;
-  
 
   const flow::Flow& flow_;
   const flow::Kinds& kinds_;
@@ -49,6 +53,7 @@ class Survey {
   absl::flat_hash_set<std::pair<flow::ClassId, Name>> buffers_;
   absl::flat_hash_set<flow::ClassId> need_module_;
   absl::flat_hash_set<flow::ClassId> read_training_;
+  absl::flat_hash_set<flow::ClassId> need_own_base_;
   bool overrides_train_ = false;
   bool has_reserved_names_ = false;
 };

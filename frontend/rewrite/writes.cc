@@ -36,6 +36,12 @@ bool ForgetsOldValue(const rules::Api& api) {
          api.name == "Tensor.masked_fill_" || api.name.text().starts_with("torch.nn.init.");
 }
 
+// `set_data` cannot be compiled.
+bool IsInForward(const python::Tree& tree, NodeId node) {
+  while (node != kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
+  return tree[node].name == "forward";
+}
+
 }  // namespace
 
 bool FileRewriter::ChangesDType(NodeId call, const rules::Api& api) const {
@@ -144,7 +150,8 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
   const bool keeps_shape =
       flow::SharingOf(*api.callable()) == flow::Sharing::kFresh && !ChangesDType(call, api);
   if (is_statement && is_parameter && (is_weight || ValueOf(target) == kinds_.parameter) &&
-      is_surely_stored && keeps_shape && !HasMark(call, flow::kLinked)) {
+      is_surely_stored && keeps_shape && !HasMark(call, flow::kLinked) &&
+      !IsInForward(tree_, call)) {
     return Code{absl::StrCat(place.AsReceiver(), ".set_data(", value, ")")};
   }
   findings_.back().second.outcome = Finding::Outcome::kCompat;
@@ -237,7 +244,7 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
   rewritten_.insert_or_assign(base, Code{variable});
   const bool is_detached = flow::WithoutDetach(tree_, node) != node;
   const std::string selection = is_detached ? variable
-                                : kind == Kind::kSubscript && !NeedsExactIndexing(node)
+                                : kind == Kind::kSubscript && TroubleOf(node) == IndexTrouble::kNone
                                     ? Splice(node)->text
                                     : RewriteAnew(node)->AsArgument();
   rewritten_.insert_or_assign(base, Code{source});

@@ -69,6 +69,8 @@ class Catalog {
 
   // The definition that an expression in ms_compat names, or null.
   const Definition* Resolve(python::FileId file, python::NodeId expression) const;
+  // Whether a function's body names one of its parameters.
+  bool Reads(const Definition& function, Name parameter) const;
   // Whether using a rule may make an instance of another class, or of a subclass of that.
   bool Builds(const Definition& rule, const Definition& layer) const;
   const Definition& definition(uint32_t index) const { return definitions_[index]; }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
-from ..core.facts import is_bool, is_reserved, may_have_history, rare
+from ..core.facts import is_bool, is_plain_module, is_reserved, is_result_iterated, may_have_history, rare, reads
 from ..core.registry import constant, rule
 from .slots import BufferSlots, ChildSlots, ParameterSlots, stored_name
 
@@ -26,8 +26,9 @@ def named_children(module: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
 
 @rule("Module.children")
 def children(module: nn.Cell) -> Iterator[nn.Cell]:
-    for _, child in named_children(module):
-        yield child
+    if is_result_iterated(module):
+        return module.cells()
+    return (child for _, child in named_children(module))
 
 
 @rule("Module.named_modules")
@@ -126,14 +127,20 @@ def get_buffer(module: nn.Cell, target: str) -> Tensor:
 
 @rule("Module.add_module", "Module.register_module")
 def add_module(parent: nn.Cell, name: str, module: nn.Cell | None) -> None:
-    ChildSlots(parent).add(name, module)
+    if is_plain_module(parent) and not rare(is_reserved(name) or module is None):
+        setattr(parent, name, module)
+    else:
+        ChildSlots(parent).add(name, module)
 
 
 @rule("Module.register_parameter")
 def register_parameter(module: nn.Cell, name: str, param: Parameter | None) -> None:
-    if param is not None and not isinstance(param, Parameter):
+    if is_plain_module(module) and not rare(is_reserved(name)) and not reads("_parameters"):
+        setattr(module, name, param)
+    elif param is not None and not isinstance(param, Parameter):
         raise TypeError(f"'{name}' takes a Parameter or None, not {type(param).__name__}")
-    ParameterSlots(module).add(name, param)
+    else:
+        ParameterSlots(module).add(name, param)
 
 
 @rule("Module.register_buffer")

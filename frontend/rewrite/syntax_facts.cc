@@ -1,0 +1,143 @@
+#include "frontend/rewrite/syntax_facts.h"
+
+#include <algorithm>
+
+#include "frontend/flow/syntax.h"
+#include "frontend/rules/tables.h"
+
+namespace sporeport::rewrite {
+namespace {
+
+using analysis::Value;
+using python::Kind;
+using python::kNoNode;
+using python::NodeId;
+using python::Tree;
+
+// Whether an argument is computed from weights or from a model's data.
+bool MayHaveHistory(const flow::Flow& flow, flow::Site site) {
+  const Tree& tree = flow.project().file(site.file).tree;
+  const flow::Kinds& kinds = flow.kinds();
+  const NodeId node = site.node;
+  if (node == kNoNode || flow::WithoutDetach(tree, node) != node || flow::IsMetadataUse(tree, node))
+    return false;
+  const Kind kind = tree.kind(node);
+  if (kind == Kind::kCall && tree[tree.child(node, 0)].name.text().ends_with("_like")) return false;
+  const Value value = flow.facts(site.file).values[node];
+  if ((kind == Kind::kName || kind == Kind::kAttribute) &&
+      (kinds.Has(value, kinds.parameter) || kinds.Has(value, kinds.data) ||
+       kinds.Has(value, kinds.tensor) || tree[node].name == "weight"))
+    return true;
+  return std::ranges::any_of(
+      tree.children(node), [&](NodeId child) { return MayHaveHistory(flow, {site.file, child}); });
+}
+
+// Whether the method that is called on this receiver gives its result straight to a loop.
+bool IsResultIterated(const Tree& tree, NodeId receiver) {
+  const NodeId call = tree.parent(tree.parent(receiver));
+  const NodeId user = tree.parent(call);
+  if (tree.kind(user) == Kind::kFor || tree.kind(user) == Kind::kComprehension)
+    return tree.child(user, 1) == call;
+  if (tree.kind(user) != Kind::kCall) return tree.kind(user) == Kind::kStarred;
+  const std::string_view callee = tree.text(tree.child(user, 0));
+  return callee == "list" || callee == "tuple" || callee == "enumerate" || callee == "zip";
+}
+
+// An instance of the project's own class, with no layer or container among its bases.
+bool IsPlainModule(const flow::Flow& flow, Value value) {
+  const flow::Kinds& kinds = flow.kinds();
+  return value != Value::kNothing && std::ranges::all_of(kinds.alternatives(value), [&](Value one) {
+           if (!kinds.IsObject(one, flow::kInstance)) return false;
+           const flow::Class& type = flow.index()[static_cast<flow::ClassId>(kinds.payload(one))];
+           return type.rule_base != nullptr && type.rule_base->name == "Module" &&
+                  type.subclasses.empty();
+         });
+}
+
+// `OrderedDict([("conv", ...), ...])`, with names that a Cell takes.
+bool HasPlainKeys(const Tree& tree, NodeId node) {
+  if (tree.kind(node) != Kind::kCall || tree[tree.child(node, 0)].name != "OrderedDict" ||
+      tree.children(node).size() != 2 || tree.kind(tree.child(node, 1)) != Kind::kList)
+    return false;
+  return std::ranges::all_of(tree.children(tree.child(node, 1)), [&](NodeId pair) {
+    const std::optional<std::string> key =
+        tree.kind(pair) == Kind::kTuple && tree.children(pair).size() == 2
+            ? python::StringValue(tree, tree.child(pair, 0))
+            : std::nullopt;
+    return key && (rules::OwnersOf(Name(*key)) & rules::kCell) == 0 && *key != "cell_list";
+  });
+}
+
+bool IsDivision(const Tree& tree, NodeId node) {
+  return tree[node].op == python::Op::kFloorDiv ||
+         (tree.kind(node) == Kind::kCall && tree[tree.child(node, 0)].name == "int" &&
+          tree[tree.children(node).back()].op != python::Op::kNoOp);
+}
+
+bool IsDifference(const Tree& tree, NodeId node) {
+  // `(a - b).long()[:, 0]` is still one.
+  while (tree.kind(node) == Kind::kSubscript || tree.kind(node) == Kind::kAttribute ||
+         (tree.kind(node) == Kind::kCall &&
+          !tree[tree.child(node, 0)].name.text().starts_with("clamp")))
+    node = tree.child(node, 0);
+  return tree[node].op == python::Op::kSub || tree[node].op == python::Op::kMinus;
+}
+
+}  // namespace
+
+bool MayBeNegative(const python::File& file, NodeId node) {
+  const Tree& tree = file.tree;
+  if (tree.kind(node) != Kind::kName) return IsDifference(tree, node);
+  const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
+  return std::ranges::any_of(bindings, [&](NodeId binding) {
+    const NodeId statement = tree.parent(binding);
+    return tree.kind(statement) == Kind::kAssign
+               ? IsDifference(tree, tree.children(statement).back())
+               : tree[statement].op == python::Op::kSub;
+  });
+}
+
+bool IsOwnLocal(const python::File& file, NodeId name) {
+  const python::Symbol& symbol = file.scopes.symbols()[file.scopes.SymbolOf(name)];
+  return symbol.scope != python::kModuleScope && !symbol.is_captured &&
+         std::ranges::all_of(symbol.bindings, [&](NodeId binding) {
+           return file.tree.kind(file.tree.parent(binding)) == Kind::kAssign;
+         });
+}
+
+std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
+                                std::string_view fact) {
+  const Tree& tree = flow.project().file(argument.file).tree;
+  if (fact == "may_have_history") return MayHaveHistory(flow, argument);
+  if (fact == "is_result_iterated") return IsResultIterated(tree, argument.node);
+  if (fact == "is_plain_module")
+    return IsPlainModule(flow, flow.facts(argument.file).values[argument.node]);
+  if (fact == "has_plain_keys") return HasPlainKeys(tree, argument.node);
+  return std::nullopt;
+}
+
+bool IsQuotient(const python::File& file, NodeId node) {
+  const Tree& tree = file.tree;
+  if (tree.kind(node) != Kind::kName) return IsDivision(tree, node);
+  const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
+  const NodeId statement = bindings.size() == 1 ? tree.parent(bindings[0]) : kNoNode;
+  return tree.kind(statement) == Kind::kAssign &&
+         tree[tree.children(statement).back()].op == python::Op::kFloorDiv;
+}
+
+std::optional<int> PlaceInPair(const flow::Flow& flow, flow::Site attribute) {
+  const Tree& tree = flow.project().file(attribute.file).tree;
+  const flow::Kinds& kinds = flow.kinds();
+  const Name name = tree[attribute.node].name;
+  if (name != "values" && name != "indices") return std::nullopt;
+  const Value owner = flow.facts(attribute.file).values[tree.child(attribute.node, 0)];
+  const auto is_pair = [&](Value one) {
+    return kinds.kind(one) == analysis::ValueKind::kSequence && !kinds.sequence(one).is_open &&
+           kinds.parts(one).size() == 2 && kinds.IsOnly(kinds.parts(one)[0], flow::kTensorKinds);
+  };
+  if (owner == Value::kNothing || !std::ranges::all_of(kinds.alternatives(owner), is_pair))
+    return std::nullopt;
+  return name == "values" ? 0 : 1;
+}
+
+}  // namespace sporeport::rewrite

@@ -1,0 +1,29 @@
+#ifndef SPOREPORT_FRONTEND_REWRITE_SYNTAX_FACTS_H_
+#define SPOREPORT_FRONTEND_REWRITE_SYNTAX_FACTS_H_
+
+#include <optional>
+#include <string_view>
+
+#include "frontend/flow/flow.h"
+
+namespace sporeport::rewrite {
+
+// Answers a question of core/facts.py that depends on how an argument is written, and where.
+// Nothing for any other question.
+std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument, std::string_view fact);
+
+// Whether a size is rounded down, here or where its variable is assigned.
+bool IsQuotient(const python::File& file, python::NodeId node);
+
+// Whether an index is a difference or a negation, here or where its variable is assigned.
+bool MayBeNegative(const python::File& file, python::NodeId node);
+
+// Whether a name is a variable that only plain assignments in its own function bind.
+bool IsOwnLocal(const python::File& file, python::NodeId name);
+
+// For `top.values` and `top.indices`, where `top` is surely a pair of tensors: 0 or 1.
+std::optional<int> PlaceInPair(const flow::Flow& flow, flow::Site attribute);
+
+}  // namespace sporeport::rewrite
+
+#endif  // SPOREPORT_FRONTEND_REWRITE_SYNTAX_FACTS_H_
