@@ -25,6 +25,8 @@ DEFINE_string(include_package, "",
               "Installed packages to convert too, by name or path: timm,torchvision. Repeatable.");
 DEFINE_string(exclude, "",
               "Paths to leave out of the output, as in .gitignore: /data,*.ckpt. Repeatable.");
+DEFINE_bool(graph_mode, false,
+            "Also report what keeps a model from compiling as a graph, or changes its results.");
 DEFINE_bool(diff, false, "Print the changes as a unified diff, and write nothing.");
 DEFINE_string(format, "text", "What to print: text for a summary, or json for every finding.");
 DEFINE_bool(cache, true, "Reuse the analysis of equal calls. The output is the same without.");
@@ -67,6 +69,7 @@ absl::StatusOr<Outcome> RunConvert() {
                                      .excluded = Items(FLAGS_exclude),
                                      .packages = Items(FLAGS_include_package),
                                      .diff = FLAGS_diff,
+                                     .graph_mode = FLAGS_graph_mode,
                                      .terminal = Terminal(),
                                      .use_cache = FLAGS_cache,
                                      .threads = FLAGS_threads > 0 ? FLAGS_threads : cores}));

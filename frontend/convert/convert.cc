@@ -160,8 +160,12 @@ absl::StatusOr<Result> Convert(const Options& options) {
   result.packages = input.packages;
   result.problems = input.problems;
   result.notes.insert(result.notes.end(), input.notes.begin(), input.notes.end());
-  Sources sources(input, {.use_cache = options.use_cache, .threads = options.threads}, progress,
-                  result);
+  result.has_graph_check = options.graph_mode;
+  Sources sources(input,
+                  {.use_cache = options.use_cache,
+                   .threads = options.threads,
+                   .finds_obstacles = options.graph_mode},
+                  progress, result);
   sources.Load();
   end_phase("parse");
 

@@ -17,6 +17,7 @@ struct Options {
   std::vector<std::string> excluded;  // Globs.
   std::vector<std::string> packages;  // To include, by name or path.
   bool diff = false;                  // Gives `Result::diff` and writes nothing.
+  bool graph_mode = false;            // Also finds what keeps a model from compiling.
   std::FILE* terminal = nullptr;      // Where a long run shows its progress.
   bool use_cache = true;
   int threads = 1;

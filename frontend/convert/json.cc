@@ -49,6 +49,14 @@ Json FileJson(const FileResult& file) {
           {"findings", std::move(findings)}};
 }
 
+Json ObstacleJson(const graph_mode::Obstacle& obstacle) {
+  Json json = {{"line", obstacle.position.line}, {"column", obstacle.position.column},
+               {"kind", obstacle.kind.name},     {"effect", obstacle.effect()},
+               {"cause", obstacle.cause},        {"advice", obstacle.advice}};
+  if (obstacle.cell != 0) json["cell"] = obstacle.cell;
+  return json;
+}
+
 Json TodoJson(const Todo& todo) {
   return {
       {"api", todo.first->api}, {"count", todo.count}, {"advice", TextOrNull(todo.first->advice)}};
@@ -94,6 +102,9 @@ std::string FormatJson(const Result& result, bool with_stats) {
     for (const auto& [phase, seconds] : result.phase_seconds) stats["seconds"][phase] = seconds;
   }
   json["files"] = ArrayOf(result.files, FileJson);
+  for (size_t i = 0; result.has_graph_check && i < result.files.size(); ++i) {
+    json["files"][i]["obstacles"] = ArrayOf(result.files[i].conversion.obstacles, ObstacleJson);
+  }
   // A file's name need not be UTF-8.
   return json.dump(/*indent=*/2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) +
          "\n";

@@ -154,12 +154,15 @@ absl::StatusOr<std::string> Notebook::WithModule(std::string_view module) const 
 
 void Notebook::PlaceFindings(FileResult& file) const {
   std::vector<rewrite::Finding>& findings = file.conversion.findings;
-  for (rewrite::Finding& finding : findings) {
-    Position& position = finding.position;
+  const auto move_into_cell = [&](Position& position) {
     const Cell& cell = std::ranges::upper_bound(cells_, position.line, {}, &Cell::first_line)[-1];
     position.line -= cell.first_line - 1;
     position.column = cell.masked.Column(position.line, position.column);
-    file.cells.push_back(cell.number);
+    return cell.number;
+  };
+  for (rewrite::Finding& finding : findings) file.cells.push_back(move_into_cell(finding.position));
+  for (graph_mode::Obstacle& obstacle : file.conversion.obstacles) {
+    obstacle.cell = move_into_cell(obstacle.position);
   }
   // A broken cell is nothing to do with the port, in a notebook that has no PyTorch.
   const bool uses_torch = file.changed() || !findings.empty();

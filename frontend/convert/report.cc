@@ -9,9 +9,18 @@
 #include "frontend/rewrite/conversion.h"
 
 namespace sporeport::convert {
+namespace {
+
+void AppendPlace(uint32_t cell, Position position, std::string& text) {
+  if (cell != 0) absl::StrAppend(&text, "cell ", cell, ", ");
+  absl::StrAppend(&text, "line ", position.line, ":", position.column, ": ");
+}
+
+}  // namespace
 
 bool NeedsReport(const FileResult& file) {
-  return file.changed() || file.failed() || !file.conversion.findings.empty();
+  return file.changed() || file.failed() || !file.conversion.findings.empty() ||
+         !file.conversion.obstacles.empty();
 }
 
 std::string ReportPath(std::string_view python_path) {
@@ -32,8 +41,7 @@ std::string FormatReport(const FileResult& file) {
     absl::StrAppend(&text, "[Insert] '", statement, "' is inserted to the converted file.\n");
   }
   for (const rewrite::Finding& finding : file.conversion.findings) {
-    if (const uint32_t cell = CellOf(file, finding)) absl::StrAppend(&text, "cell ", cell, ", ");
-    absl::StrAppend(&text, "line ", finding.position.line, ":", finding.position.column, ": ");
+    AppendPlace(CellOf(file, finding), finding.position, text);
     if (finding.outcome == rewrite::Finding::Outcome::kUnconverted) {
       absl::StrAppend(&text, "[UnConvert] '", finding.api, "' didn't convert.");
     } else if (file.kind == FileKind::kRequirements && finding.replacement.empty()) {
@@ -43,6 +51,11 @@ std::string FormatReport(const FileResult& file) {
                       "'.");
     }
     absl::StrAppend(&text, finding.advice.empty() ? "" : " ", finding.advice, "\n");
+  }
+  for (const graph_mode::Obstacle& obstacle : file.conversion.obstacles) {
+    AppendPlace(obstacle.cell, obstacle.position, text);
+    absl::StrAppend(&text, "[GraphMode] ", obstacle.kind.name, " (", obstacle.effect(),
+                    "): ", obstacle.cause, " ", obstacle.advice, "\n");
   }
   text += "[Convert Over]\n";
   return text;

@@ -12,7 +12,7 @@ namespace sporeport::convert {
 // How every report begins.
 inline constexpr std::string_view kReportStart = "[Start Convert]\n";
 
-// Whether a file has anything to report: a change, a finding or a failure.
+// Whether a file has anything to report: a change, a finding, an obstacle or a failure.
 bool NeedsReport(const FileResult& file);
 
 // "a/report_of_x.txt" for "a/x.py". Any other ending stays: "a/report_of_x.ipynb.txt".

@@ -69,6 +69,7 @@ struct Result {
   std::vector<Dependency> dependencies;
   int other_files = 0;
   bool needs_compat = false;
+  bool has_graph_check = false;
   std::vector<std::string> kept;  // The user's files, where the run had something else to write.
   std::vector<Remark> problems;   // Input that is missing from the output.
   std::vector<Remark> notes;      // These leave the run clean.
@@ -79,9 +80,12 @@ struct Result {
   bool clean() const {
     return kept.empty() && problems.empty() &&
            std::ranges::none_of(files, [](const FileResult& file) {
-             return file.failed() || std::ranges::count(file.conversion.findings,
-                                                        rewrite::Finding::Outcome::kUnconverted,
-                                                        &rewrite::Finding::outcome) > 0;
+             return file.failed() ||
+                    std::ranges::count(file.conversion.findings,
+                                       rewrite::Finding::Outcome::kUnconverted,
+                                       &rewrite::Finding::outcome) > 0 ||
+                    std::ranges::any_of(file.conversion.obstacles,
+                                        &graph_mode::Obstacle::needs_work);
            });
   }
 };

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -22,10 +24,9 @@ std::string Count(size_t count, std::string_view noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
-std::string PlaceOf(const FileResult& file, const rewrite::Finding& finding) {
-  const uint32_t cell = CellOf(file, finding);
-  return absl::StrCat(file.path, cell == 0 ? "" : absl::StrCat(":cell ", cell), ":",
-                      finding.position.line, ":", finding.position.column);
+std::string PlaceOf(const FileResult& file, uint32_t cell, Position position) {
+  return absl::StrCat(file.path, cell == 0 ? "" : absl::StrCat(":cell ", cell), ":", position.line,
+                      ":", position.column);
 }
 
 // The totals of the files for which `counts` holds.
@@ -124,13 +125,43 @@ void AppendTodo(const std::vector<Todo>& todo, std::string& text) {
   for (size_t i = 0; i < std::min(todo.size(), kMaxTodoShown); ++i) {
     const auto& [file, first, count] = todo[i];
     absl::StrAppend(&text, "  ", first->api, ": ", Count(count, "use"), count > 1 ? ", first" : "",
-                    " at ", PlaceOf(*file, *first), "\n");
+                    " at ", PlaceOf(*file, CellOf(*file, *first), first->position), "\n");
     if (!first->advice.empty()) absl::StrAppend(&text, "    ", first->advice, "\n");
   }
   if (todo.size() > kMaxTodoShown) {
     absl::StrAppend(&text, "  and ", Count(todo.size() - kMaxTodoShown, "more API"),
                     ": see the reports, or --format=json\n");
   }
+}
+
+void AppendObstacles(const Result& result, std::string& text) {
+  using graph_mode::Obstacle;
+  std::vector<std::pair<const FileResult*, const Obstacle*>> own;
+  size_t included = 0;
+  for (const FileResult& file : result.files) {
+    for (const Obstacle& obstacle : file.conversion.obstacles) {
+      if (file.is_included) {
+        ++included;
+      } else {
+        own.emplace_back(&file, &obstacle);
+      }
+    }
+  }
+  // What would go unnoticed comes first, and what may never happen last.
+  std::ranges::stable_sort(own, {}, [](const auto& entry) {
+    return std::pair(!entry.second->kind.is_silent, !entry.second->needs_work());
+  });
+  absl::StrAppend(&text, "\nGraph mode: ", Count(own.size(), "obstacle"), " in your code");
+  if (included > 0) absl::StrAppend(&text, ", and ", included, " in the included packages");
+  text += ".\n";
+  for (const auto& [file, obstacle] : own | std::views::take(kMaxTodoShown)) {
+    absl::StrAppend(&text, "  ", PlaceOf(*file, obstacle->cell, obstacle->position), ": ",
+                    obstacle->kind.name, " (", obstacle->effect(), ")\n    ", obstacle->cause, " ",
+                    obstacle->advice, "\n");
+  }
+  if (own.size() <= kMaxTodoShown) return;
+  absl::StrAppend(&text, "  and ", own.size() - kMaxTodoShown,
+                  " more: see the reports, or --format=json\n");
 }
 
 void AppendRemarks(std::string_view title, const std::vector<Remark>& remarks, std::string& text) {
@@ -164,6 +195,7 @@ std::string FormatSummary(const Result& result, bool with_stats) {
                   " through ms_compat, ", summary.unconverted_uses, " not converted.\n");
   AppendLibraries(result, text);
   AppendTodo(OwnTodo(result), text);
+  if (result.has_graph_check) AppendObstacles(result, text);
 
   if (summary.failed_files > 0) text += "\nFiles that could not be converted:\n";
   for (const FileResult& file : result.files) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/source.h"
+#include "frontend/graph_mode/obstacle.h"
 
 namespace sporeport::rewrite {
 
@@ -31,6 +32,7 @@ struct Conversion {
   std::vector<std::string> inserted_imports;
   std::vector<Finding> findings;  // In source order.
   bool needs_compat = false;
+  std::vector<graph_mode::Obstacle> obstacles;  // In source order, if they were asked for.
 };
 
 }  // namespace sporeport::rewrite

@@ -7,6 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/parallel.h"
 #include "frontend/flow/flow.h"
+#include "frontend/graph_mode/checker.h"
+#include "frontend/graph_mode/reach.h"
 #include "frontend/python/parser.h"
 #include "frontend/rewrite/code.h"
 #include "frontend/rewrite/file_rewriter.h"
@@ -25,23 +27,13 @@ bool TorchProvides(Name module, Name name) {
          !rules::Catalog::Get().Namespace(path).empty();
 }
 
-bool ImportsTorch(const python::Project& project, FileId file) {
-  const python::Tree& tree = project.file(file).tree;
-  for (python::NodeId node = 1; node < tree.size(); ++node) {
-    if (tree.kind(node) != Kind::kAlias) continue;
-    const python::Target target = project.TargetOfAlias(file, node);
-    if (target.type == python::Target::Type::kExternal && rules::IsTorchPath(target.path))
-      return true;
-  }
-  return false;
-}
-
 // Files that import each other, and what is known of them once one of them is needed.
 struct Group {
   std::vector<FileId> files;
   std::once_flag is_analysed;
   std::unique_ptr<flow::Flow> flow;
   std::unique_ptr<Survey> survey;
+  std::unique_ptr<graph_mode::Reach> reach;
   std::atomic<size_t> unfinished = 0;
 };
 
@@ -112,11 +104,17 @@ analysis::CacheStats ConvertProject(std::string root_name,
       group.flow = std::make_unique<flow::Flow>(project, group.files, options.use_cache);
       group.survey = std::make_unique<Survey>(*group.flow);
       FileRewriter::SettleLayers(*group.flow, *group.survey);
+      if (options.finds_obstacles) group.reach = std::make_unique<graph_mode::Reach>(*group.flow);
       const std::lock_guard lock(mutex);
       stats += group.flow->stats();
     });
     Conversion conversion =
         group.flow ? FileRewriter(*group.flow, *group.survey, file).Run() : Conversion();
+    if (group.reach) {
+      conversion.obstacles =
+          graph_mode::Checker(*group.flow, *group.reach, file, conversion.findings, ImportsTorch)
+              .Run();
+    }
     if (conversion.needs_compat) needs_compat = true;
     const Source& source = *project.file(file).source;
     if (source.path() == "__init__.py") {
@@ -125,6 +123,7 @@ analysis::CacheStats ConvertProject(std::string root_name,
       receive(file, source, Checked(source, std::move(conversion)));
     }
     if (--group.unfinished > 0) return;
+    group.reach.reset();
     group.survey.reset();
     group.flow.reset();
   });

@@ -16,6 +16,7 @@ namespace sporeport::rewrite {
 struct Options {
   bool use_cache = true;
   int threads = 1;
+  bool finds_obstacles = false;
 };
 
 // Receives a file's result, with the file's index, from any thread. A conversion's text parses; the
