@@ -18,13 +18,14 @@ sys.path.insert(0, str(_HERE.parent))
 
 from harness import compare, isolation, through_convert, through_rules  # noqa: E402
 from harness.cases import Case  # noqa: E402
-from harness.generator import scope, undefined  # noqa: E402
+from harness.generator import documented, scope, undefined  # noqa: E402
 from harness.generator.calls import Rule  # noqa: E402
 from harness.observation import Observation, Program  # noqa: E402
 from harness.replay import replay  # noqa: E402
 
 # Operators and subscripts are most of what a model runs, and have the most forms.
 _OPERATOR_FACTOR, _SUBSCRIPT_FACTOR = 3, 12
+_VERDICTS = ("agrees", "raises", "crashes", "documented", "differs")
 
 
 class Generated(NamedTuple):
@@ -36,7 +37,7 @@ class Generated(NamedTuple):
 
 class Outcome(NamedTuple):
     call: Generated
-    verdict: str  # agrees, raises, crashes or differs
+    verdict: str  # one of _VERDICTS
     detail: str
 
 
@@ -60,11 +61,13 @@ def _outcomes(calls: list[Generated], program_of: Callable[[Case], Program]) -> 
         actual = replay(call.case, program_of(call.case), call.expected)
         if actual.error:
             return "raises", actual.error
-        actual.result = undefined.with_any_nan(call.expected.result, actual.result)
+        actual.result = undefined.forgiven(call.case.text, call.expected.result, actual.result)
         try:
             found = compare.difference(call.case, call.expected, actual)
         except ValueError as error:
             found = f"a weight or gradient has another shape: {error}"
+        if documented.is_documented(call.case.text, found):
+            return "documented", found
         return "differs" if found else "agrees", found
 
     for call, found in zip(calls, isolation.results(judge, calls), strict=True):
@@ -75,7 +78,7 @@ def _confirmed(calls: list[Generated], program_of: Callable[[Case], Program]) ->
     """An error can corrupt MindSpore's process, so what seems to be a fault runs again, away from those that raise."""
     first = list(_outcomes(calls, program_of))
     again = _outcomes([each.call for each in first if each.verdict in ("differs", "crashes")], program_of)
-    return [each for each in first if each.verdict in ("agrees", "raises")] + list(again)
+    return [each for each in first if each.verdict not in ("differs", "crashes")] + list(again)
 
 
 def _kind(outcome: Outcome) -> str:
@@ -110,7 +113,7 @@ def _summary(title: str, outcomes: list[Outcome]) -> bool:
     """Whether there is a fault."""
     count = collections.Counter(each.verdict for each in outcomes)
     print(*_listing(outcomes, "differs"), *_listing(outcomes, "crashes"), sep="", end="")
-    print(f"{title}: calls={len(outcomes)}", *(f"{v}={count[v]}" for v in ("agrees", "raises", "crashes", "differs")))
+    print(f"{title}: calls={len(outcomes)}", *(f"{v}={count[v]}" for v in _VERDICTS))
     return count["differs"] > 0
 
 

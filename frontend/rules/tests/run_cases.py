@@ -34,7 +34,9 @@ def main() -> int:
         chosen = [model for case in chosen if (model := through_export.as_model(case))]
     if flags.sample is not None:
         # By the text, so that a new case leaves the rest of the sample as it was.
-        others = sorted((each for each in chosen if each.family != "common"), key=lambda each: zlib.crc32(each.text.encode()))
+        others = sorted(
+            (each for each in chosen if each.family != "common"), key=lambda each: zlib.crc32(each.text.encode())
+        )
         chosen = [case for case in chosen if case not in others[flags.sample :]]
     if not chosen:
         parser.error("no case was chosen")

@@ -14,7 +14,7 @@ from . import compare, inputs, through_convert
 from .cases import LIBRARIES, Case
 from .observation import Observation, Program, Values
 
-FAMILIES = ("arrays", "common", "layers", "losses", "patterns", "sequences", "tensors", "vision_images")
+FAMILIES = ("arrays", "common", "layers", "losses", "patterns", "sequences", "tensors", "vision_images", "vision_ops")
 _UNFIT_FLAGS = {"eager", "random", "shape", "raises", "like", "converted"}
 _UNFIT_NODES = (ast.ClassDef, ast.FunctionDef, ast.Try, ast.With, ast.Import, ast.ImportFrom, ast.Delete, ast.Lambda)
 # These leave the graph, or ask about a layer or the tape.
@@ -73,7 +73,11 @@ def as_model(case: Case) -> Case | None:
         name = getattr(node, "attr", getattr(node, "id", ""))
         if isinstance(node, _UNFIT_NODES) or name in _UNFIT_NAMES or _builds_layer(node):
             return None
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) or len(getattr(node, "generators", ())) > 1:
+        if (
+            isinstance(node, ast.Attribute)
+            and isinstance(node.ctx, ast.Store)
+            or len(getattr(node, "generators", ())) > 1
+        ):
             return None
     if not hoist.before and not _names(body) & {*inputs.ARRAYS}:
         return None
@@ -115,7 +119,9 @@ def exported(cases: list[Case], convert: Path, folder: Path) -> Callable[[Case],
             tensors = [scope[name] for name in sorted(case.names() & {*inputs.ARRAYS})]
             tensors += [eval(ast.unparse(call), scope) for call in _hoisted(case, *inputs.MAKERS).values()]
             # Copies, since a case may write to its inputs.
-            ms.export(model, *(ms.Tensor(each.asnumpy().copy()) for each in tensors), file_name="case", file_format="MINDIR")
+            ms.export(
+                model, *(ms.Tensor(each.asnumpy().copy()) for each in tensors), file_name="case", file_format="MINDIR"
+            )
             return ms.nn.GraphCell(ms.load("case.mindir"))(*tensors)
 
         return program

@@ -1,4 +1,4 @@
-"""Reads a request, and writes the calls with PyTorch's records of them: `python -m harness.generator FILE < request`."""
+"""Writes the calls with PyTorch's records of them: `python -m harness.generator FILE < request`."""
 
 import pickle
 import sys
@@ -17,7 +17,7 @@ from .calls import Call, Rule, leaves
 
 _TRIES_PER_CALL = 12
 _SECONDS_PER_RULE = 8  # PyTorch loops for ever on some bad arguments
-_SEED_FAMILIES = ("arrays", "layers", "losses", "modules", "patterns", "sequences", "tensors", "vision_images")
+_SEED_FAMILIES = ("arrays", "common", "layers", "losses", "modules", "patterns", "sequences", "tensors", "vision")
 
 
 def _accepted(rule: Rule, call: Call) -> tuple[Case, set[str], Observation] | None:
@@ -38,7 +38,9 @@ def _accepted(rule: Rule, call: Call) -> tuple[Case, set[str], Observation] | No
     return None if expected.error else (case, mutations.traits(call), expected)
 
 
-def _calls_of(known: dict[str, list[Call]], seed: int, count: int, rule: Rule) -> list[tuple[Case, set[str], Observation]]:
+def _calls_of(
+    known: dict[str, list[Call]], seed: int, count: int, rule: Rule
+) -> list[tuple[Case, set[str], Observation]]:
     """They depend only on the seed and on the cases that call this rule."""
     draw = Random(f"{seed} {rule.name}")
     starts = [call for api in rule.apis for call in known.get(api, [])]

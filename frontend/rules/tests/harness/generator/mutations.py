@@ -148,7 +148,15 @@ def _mode(draw: Random, call: Call, rule: Rule) -> None:
         call.api += "_"
 
 
-_MUTATIONS = [*[_dtype, _values, _option] * 3, *[_size, _rank, _literal] * 2, _layout, _scalar, _keywords, _fewer, _mode]
+_MUTATIONS = [
+    *[_dtype, _values, _option] * 3,
+    *[_size, _rank, _literal] * 2,
+    _layout,
+    _scalar,
+    _keywords,
+    _fewer,
+    _mode,
+]
 
 
 def mutated(draw: Random, seed: Call, rule: Rule) -> Call:

@@ -10,11 +10,13 @@ from .calls import Rule
 
 # Files of ms_compat, or their beginnings, and why their rules get none.
 _FILES_LEFT_OUT = {
-    "training": "they keep state over several calls, and cases run those sequences",
-    "modules": "they act on modules, and not on tensors",
+    "training": "most keep state over several calls, and the rest apply other rules to lists or distributions",
+    "modules": "they act on modules and their weights, and not on data",
+    "layers.batch_norm_steps": "PyTorch has them only on a GPU",
     "vision.benchmark_sets vision.folder_sets vision.image_files": "they read and write files",
     "vision.policies vision.random_": "even the shape of the result can be random",
-    "tensors.devices tensors.dtypes tensors.seeds layers.sizes networks.reductions patterns.plans": "they take no tensor",
+    "tensors.devices tensors.dtypes tensors.seeds": "they are settings",
+    "layers.sizes networks.reductions patterns.plans": "they take no tensor",
     "layers.lazy_layers": "they have no weights to copy before the first call, and then are ordinary layers",
     "arrays.sparse": "a sparse tensor cannot be compared or generated",
 }
@@ -24,7 +26,10 @@ _RULES_LEFT_OUT = {
     "LPPoolNd Loss MaxPoolNd MaxUnpoolNd NormBase RNNBase RNNCellBase WeightedLoss": "they run as their subclasses",
     "Compose Lambda LambdaV2 applied": "they take a function",
     "InterpolationMode activation_named allow_ops_in_compiled_graph flatten_parameters module_clones record_stream "
-    "set_default_tensor_type data_ptr": "they compute nothing",
+    "set_default_tensor_type assert_has_ops": "they compute nothing",
+    "data_ptr stride is_contiguous": "they describe memory, which the frameworks lay out differently",
+    "ExtraFPNBlock FeaturePyramidNetwork LastLevelMaxPool LastLevelP6P7 MultiScaleRoIAlign": "they take a pyramid of "
+    "features, and only call other rules",
     "ToPILImage ToTensor PILToTensor pil_to_tensor to_pil_image to_tensor from_numpy frombuffer": "they convert "
     "between tensors and other objects",
     "pad_packed_sequence unpack_sequence invert_permutation": "they take only what packing gives",

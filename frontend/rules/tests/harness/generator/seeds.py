@@ -17,7 +17,8 @@ from .calls import CASTS, ROOTS, Call, Code, Operand
 _LARGEST = 3000
 # For rules that the cases reach only through a variable, or with arguments that cannot be made again.
 _MORE = [
-    "torch.fft.fft2(s), torch.fft.ifft(s), torch.fft.ifftn(s), torch.fft.ihfft(s), torch.fft.rfft(s), torch.fft.rfftn(s)",
+    "torch.fft.fft2(s), torch.fft.ifft(s), torch.fft.ifftn(s), torch.fft.ihfft(s)",
+    "torch.fft.rfft(s), torch.fft.rfftn(s)",
     "torch.binomial(j.float(), u), torch.multinomial(u, 2), F.triplet_margin_with_distance_loss(x, y, p)",
     "VF.get_dimensions(im), VF.get_image_size(im), VF.get_image_num_channels(im)",
     "V2.ToDtype(torch.float32, scale=True)(ints(9, 3, 4, 5).byte()), V2.ToImage()(a)",
@@ -127,7 +128,11 @@ def _subscripts() -> dict[str, list[Call]]:
     draw = random.Random(0)
     parts = [Code(part) for part in (":", ":", "1:", ":-1", "::2", "1:9:3", "2:1", "...", "None", "[1, 0]", "True")]
     parts += [0, -1, 1, Operand([], "int64", exact=1), Operand([2], "int64", exact=[-1, 0])]
-    parts += [Operand([1, 1], "int64", exact=[[1]]), Operand([3], "bool", "ints", 2), Operand([3, 4], "bool", "ints", 2)]
+    parts += [
+        Operand([1, 1], "int64", exact=[[1]]),
+        Operand([3], "bool", "ints", 2),
+        Operand([3, 4], "bool", "ints", 2),
+    ]
     reads, writes = [], []
     for _ in range(400):
         index = [copy.copy(draw.choice(parts)) for _ in range(draw.randint(1, 3))]

@@ -22,7 +22,9 @@ _MATRICES = {
 _TO_WHOLE = dict.fromkeys(("long", "int", "short"), "int64") | dict.fromkeys(("byte", "char"), "uint8")
 _TO_WHOLE |= dict.fromkeys(("type_as", "to", "type", "copy", "fill", "new_tensor"), "")
 # Whether a weight of zero meets a NaN or an infinity depends on the algorithm.
-_WEIGHTED_SUMS = re.compile("conv|interpolate|upsampl|grid|fft|bilinear|attention|transformer|cdist|einsum", re.IGNORECASE)
+_WEIGHTED_SUMS = re.compile(
+    "conv|interpolate|upsampl|grid|fft|bilinear|attention|transformer|cdist|einsum", re.IGNORECASE
+)
 # PyTorch's gradients cover the half of a factor that is not read, and take 2 ** -1 for 0.
 _NO_GRADIENT = {"cholesky_solve", "cholesky_inverse", "ldexp"}
 _NOT_FINITE = {"nans", "infs"}
@@ -50,6 +52,8 @@ def _casts_out_of_range(call: Call) -> bool:
 
 def is_undefined(call: Call) -> bool:
     name, found, tensors = _name(call), traits(call), operands(call)
+    if not tensors:
+        return _casts_out_of_range(call)
     if name in _ANY_AMONG_WRITES or call.api.startswith(_WRITE):
         if any(map(_is_loose, tensors[1:])):
             return True
@@ -60,21 +64,32 @@ def is_undefined(call: Call) -> bool:
         return bool(found & {*_NOT_FINITE, "tied", "wide"})
     elif re.search("_shift|<<|>>", call.api):  # by a negative count, or by more than the width
         return bool(re.search(r"signed|-\d|ints\(256", str(call)))
-    elif call.api.startswith("torchvision."):  # an image's floats are from 0 to 1
-        return any(each.dtype not in WHOLE and each.maker not in ("unit", "rand") for each in tensors)
+    elif call.api.startswith("torchvision."):  # images and boxes are finite, and half precision moves their pixels
+        return bool(found & {*_NOT_FINITE, "wide", "tied", "float16"}) or "rising" in call.as_case()
+    elif re.search("ctc|multi(label)?_?margin", name):  # with a class out of range, PyTorch reads other memory
+        has_few_classes = "ctc" in name and tensors[0].shape[-1:] < [4]
+        has_any_class = any(each.dtype in WHOLE and each.exact is None for each in tensors)
+        return has_few_classes or has_any_class or bool(found & {"empty", *_NOT_FINITE})
+    elif re.search("soft_?margin", name):  # PyTorch's formula overflows
+        return "wide" in found
     elif _WEIGHTED_SUMS.search(call.api) and found & _NOT_FINITE:
         return True
     return _casts_out_of_range(call)
 
 
-def with_any_nan(expected: Any, actual: Any) -> Any:
-    """`actual`, but NaN where it is infinite and PyTorch has NaN: the order of operations decides between the two."""
+def forgiven(call: str, expected: Any, actual: Any) -> Any:
+    """`actual`, with PyTorch's value where the order of operations decides: inf or NaN, and a pixel's last bit."""
     if isinstance(expected, Values) and isinstance(actual, Values):
-        if expected.array.shape != actual.array.shape or actual.array.dtype.kind != "f":
+        if expected.array.shape != actual.array.shape or expected.kind != actual.kind:
+            return actual
+        if actual.array.dtype.kind in "iu" and re.search(r"\bV[FT2]\.", call):
+            apart = np.abs(expected.array.astype(np.int64) - actual.array)
+            return expected if apart.max(initial=0) <= 1 and apart.sum() <= 1 + apart.size // 50 else actual
+        if actual.array.dtype.kind != "f":
             return actual
         return Values(actual.kind, np.where(np.isnan(expected.array) & np.isinf(actual.array), np.nan, actual.array))
     if type(expected) is type(actual) in (list, tuple) and len(expected) == len(actual):
-        return type(actual)(map(with_any_nan, expected, actual))
+        return type(actual)(forgiven(call, *pair) for pair in zip(expected, actual))
     return actual
 
 
