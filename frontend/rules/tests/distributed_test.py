@@ -30,9 +30,19 @@ def test_two_processes_agree_with_gloo(tmp_path):
     assert ours == [pytest.approx(seen, abs=1e-4) for seen in theirs]
 
 
-def test_collectives_need_a_group():
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: ms_compat.distributed_reduce(x, 0),
+        lambda x: ms_compat.reduce_scatter(x, [x]),
+        lambda x: ms_compat.reduce_scatter_tensor(x, x),
+        lambda x: ms_compat.all_to_all_single(x, x),
+        lambda x: ms_compat.get_default_group(),
+    ],
+)
+def test_collectives_need_a_group(call):
     with pytest.raises(ValueError, match="no process group"):
-        ms_compat.distributed_reduce(ms_compat.ones(2), 0)
+        call(ms_compat.ones(2))
 
 
 def test_batch_norm_does_not_pretend_to_synchronize(monkeypatch):

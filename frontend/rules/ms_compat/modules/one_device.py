@@ -54,6 +54,14 @@ def parallel_scatter(inputs: Any, target_gpus: Sequence[DeviceLike], dim: int = 
     return (inputs,) if isinstance(inputs, Tensor) else [inputs]
 
 
+@rule("torch.nn.parallel.scatter_gather.scatter_kwargs")
+def scatter_kwargs(
+    inputs: Any, kwargs: dict[str, Any] | None, target_gpus: Sequence[DeviceLike], dim: int = 0
+) -> tuple[Any, Any]:
+    _require_one(target_gpus)
+    return ((inputs,), (kwargs or {},)) if inputs or kwargs else ((), ())
+
+
 @rule("torch.nn.parallel.gather", "torch.nn.parallel.scatter_gather.gather")
 def parallel_gather(outputs: Sequence[Any], target_device: DeviceLike, dim: int = 0) -> Any:
     first = outputs[0]

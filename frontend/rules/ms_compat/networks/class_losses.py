@@ -207,6 +207,8 @@ def ctc_loss(
     padded = np.zeros((len(lengths), max(1, lengths.max())), np.int64)
     for row, source, length in zip(padded, rows, lengths, strict=True):
         row[:length] = source[:length]
+    if padded.min() < 0 or padded.max() >= log_probs.shape[-1]:
+        raise ValueError(f"a label is not among the {log_probs.shape[-1]} classes")
     steps = Tensor(host_integers(input_lengths).reshape(-1))
     scores = log_probs if is_batched else log_probs.unsqueeze(1)
     terms = ops.ctc_loss(scores, Tensor(padded), steps, Tensor(lengths), blank, "none", zero_infinity)[0]

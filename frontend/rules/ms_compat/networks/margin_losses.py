@@ -6,6 +6,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
+from ..core.facts import is_floating
 from ..core.registry import rule
 from .class_losses import softplus_of
 from .distances import pairwise_distance
@@ -31,7 +32,7 @@ def margin_ranking_loss(
     reduce: Any = None,
     reduction: str = "mean",
 ) -> Tensor:
-    terms = _hinge(margin - target.astype(input1.dtype) * (input1 - input2))
+    terms = _hinge(margin - (target if is_floating(target) else target.astype(input1.dtype)) * (input1 - input2))
     return reduced_loss(terms, chosen_reduction(size_average, reduce, reduction))
 
 
@@ -146,5 +147,6 @@ def multilabel_margin_loss(
     is_listed = ops.cumsum((target < 0).astype(ms.int32), -1) == 0
     counts = (_is_one_of(target, input) * is_listed.astype(input.dtype).unsqueeze(-1)).sum(-2)
     pairs = counts.unsqueeze(-1) * (counts == 0).astype(input.dtype).unsqueeze(-2)
-    terms = (ops.relu(1 - input.unsqueeze(-1) + input.unsqueeze(-2)) * pairs).sum(-1).mean(-1)
+    gaps = 1 - input.unsqueeze(-1) + input.unsqueeze(-2)
+    terms = (ops.relu(ops.where(pairs > 0, gaps, ops.zeros_like(gaps))) * pairs).sum(-1).mean(-1)
     return reduced_loss(terms, chosen_reduction(size_average, reduce, reduction))

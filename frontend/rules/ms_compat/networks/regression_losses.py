@@ -5,6 +5,7 @@ from typing import Any
 
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_double, is_empty, is_float, is_floating, rare, same_dtype
 from ..core.registry import rule
 from .reductions import chosen_reduction, reduced_loss
@@ -100,14 +101,14 @@ def kl_div(
     reduction: str = "mean",
     log_target: bool = False,
 ) -> Tensor:
-    reduction = chosen_reduction(size_average, reduce, reduction)
     if log_target:
         terms = ops.exp(target) * (target - input)
     else:
         terms = target * (ops.log(target + (target == 0).astype(target.dtype)) - input)
-    if reduction == "batchmean":
-        return terms.sum() / (input.shape[0] if input.ndim else 1)
-    return reduced_loss(terms, reduction)
+    if reduction != "batchmean":
+        return reduced_loss(terms, chosen_reduction(size_average, reduce, reduction))
+    # The deprecated flags replace the sum, and leave the division.
+    return reduced_loss(terms, chosen_reduction(size_average, reduce, "sum")) / (input.shape[0] if input.ndim else 1)
 
 
 @rule("torch.nn.functional.poisson_nll_loss")
@@ -121,6 +122,7 @@ def poisson_nll_loss(
     reduce: Any = None,
     reduction: str = "mean",
 ) -> Tensor:
+    input = input if is_floating(input) else input.float()
     target = target if is_floating(target) else target.astype(input.dtype)
     terms = ops.exp(input) - target * input if log_input else input - target * ops.log(input + eps)
     if full:
@@ -136,7 +138,7 @@ def gaussian_nll_loss(
 ) -> Tensor:
     if not isinstance(var, Tensor):
         var = ops.ones_like(input) * var
-    if (var < 0).any():
+    if not compiling() and var.size > 0 and (var < 0).any():
         raise ValueError("a variance cannot be negative")
     if var.shape != input.shape and var.shape == input.shape[:-1]:
         var = var.unsqueeze(-1)

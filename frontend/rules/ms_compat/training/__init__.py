@@ -7,7 +7,10 @@ from .custom_function import *
 from .datasets import *
 from .derivatives import *
 from .distribution_base import *
+from .distribution_constraints import *
 from .distributions_continuous import *
+from .distributions_counts import *
+from .distributions_derived import *
 from .distributions_discrete import *
 from .distributions_gamma import *
 from .distributions_multivariate import *

@@ -3,6 +3,8 @@
 MindSpore picks the device for the whole process, so code that asks is sent down its device-neutral path.
 """
 
+import enum
+import time
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -137,6 +139,55 @@ def cuda_current_stream(device: Any = None) -> CudaStream:
     return CudaStream()
 
 
+@rule("torch.Event", "torch.cuda.Event", "torch.cuda.streams.Event")
+class CudaEvent:
+    """Marks a moment on the host's clock, once the queued operators have run."""
+
+    def __init__(self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> None:
+        self._is_timed = enable_timing
+        self._moment: float | None = None
+
+    def record(self, stream: Any = None) -> None:
+        if self._is_timed:
+            synchronize()
+            self._moment = time.perf_counter()
+
+    def elapsed_time(self, end_event: "CudaEvent") -> float:
+        if self._moment is None or end_event._moment is None:
+            raise RuntimeError("both events must have enable_timing=True, and be recorded")
+        return (end_event._moment - self._moment) * 1000
+
+    def wait(self, stream: Any = None) -> None:
+        return None
+
+    def query(self) -> bool:
+        return True
+
+    def synchronize(self) -> None:
+        synchronize()
+
+
+@rule("torch.cuda._lazy_call")
+def cuda_lazy_call(callable: Any, **kwargs: Any) -> None:
+    """PyTorch calls it once CUDA starts."""
+    return None
+
+
+@constant("torch.cuda.default_generators")
+def cuda_default_generators() -> Any:
+    return ()
+
+
+@rule("torch.cuda._utils._get_device_index", "torch._utils._get_device_index")
+def get_device_index(device: Any, optional: bool = False, allow_cpu: bool = False) -> int:
+    return device if isinstance(device, int) else int(str(device).partition(":")[2] or 0)
+
+
+@rule("torch.nn.parallel._functions._get_stream")
+def copying_stream(device: Any) -> None:
+    return None
+
+
 def _on_one_device(copies: Sequence[Any]) -> Any:
     if len(copies) != 1:
         raise NotImplementedError(f"torch.cuda.comm over {len(copies)} devices has no conversion to MindSpore")
@@ -151,6 +202,13 @@ def comm_reduce_add(inputs: Sequence[Tensor], destination: Any = None) -> Tensor
 @rule("torch.cuda.comm.gather")
 def comm_gather(tensors: Sequence[Tensor], dim: int = 0, destination: Any = None) -> Tensor:
     return ops.cat(list(tensors), dim)
+
+
+@rule("torch.cuda.comm.scatter")
+def comm_scatter(
+    tensor: Tensor, devices: Sequence[Any], chunk_sizes: Any = None, dim: int = 0, streams: Any = None
+) -> tuple[Tensor, ...]:
+    return comm_broadcast(tensor, devices)
 
 
 @rule("torch.cuda.comm.broadcast_coalesced")
@@ -223,6 +281,27 @@ def cudnn_enabled() -> bool:
     return backends.cudnn.enabled
 
 
+@rule("torch.nn.attention.SDPBackend", "torch.backends.cuda.SDPBackend")
+class SDPBackend(enum.Enum):
+    ERROR = -1
+    MATH = 0
+    FLASH_ATTENTION = 1
+    EFFICIENT_ATTENTION = 2
+    CUDNN_ATTENTION = 3
+    OVERRIDEABLE = 4
+
+
+@rule("torch.nn.attention.sdpa_kernel")
+def sdpa_kernel(backends: Any, set_priority: bool = False) -> NoEffect:
+    """Every kernel computes the same attention."""
+    return NoEffect()
+
+
 @constant("torch.version.cuda", "torch.version.hip")
 def cuda_version() -> None:
     return None
+
+
+@rule("torch.utils.data._utils.pin_memory.pin_memory")
+def pinned_batch(data: Any, device: Any = None) -> Any:
+    return data

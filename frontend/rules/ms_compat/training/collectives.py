@@ -150,6 +150,56 @@ def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Any = None, asy
     return _handle(async_op)
 
 
+def _own_part(whole: Tensor) -> Tensor:
+    if whole.shape[0] % get_world_size():
+        raise ValueError(f"{whole.shape[0]} rows cannot be divided among {get_world_size()} processes")
+    return whole.reshape((get_world_size(), -1, *whole.shape[1:]))[get_rank()]
+
+
+@update("torch.distributed.reduce_scatter_tensor")
+def reduce_scatter_tensor(
+    output: Tensor, input: Tensor, op: Any = None, group: Any = None, async_op: bool = False
+) -> Tensor:
+    part = _own_part(reduced_over_group(input, op or ReduceOp.SUM))
+    return _new_value(output, part.reshape(output.shape), async_op)
+
+
+@update("torch.distributed.reduce_scatter")
+def reduce_scatter(
+    output: Tensor, input_list: Sequence[Tensor], op: Any = None, group: Any = None, async_op: bool = False
+) -> Tensor:
+    return reduce_scatter_tensor(output, ops.stack(list(input_list)), op, group, async_op)
+
+
+@update("torch.distributed.all_to_all_single")
+def all_to_all_single(
+    output: Tensor,
+    input: Tensor,
+    output_split_sizes: Sequence[int] | None = None,
+    input_split_sizes: Sequence[int] | None = None,
+    group: Any = None,
+    async_op: bool = False,
+) -> Tensor:
+    cuts = np.cumsum(input_split_sizes)[:-1] if input_split_sizes else get_world_size()
+    received = [parts[get_rank()] for parts in _objects(np.split(input.asnumpy(), cuts))]
+    return _new_value(output, Tensor(np.concatenate(received).reshape(output.shape)), async_op)
+
+
+class _Gathered(Function):
+    @staticmethod
+    def forward(ctx: Any, tensor: Tensor) -> tuple[Tensor, ...]:
+        return tuple(map(Tensor, _arrays(tensor)))
+
+    @staticmethod
+    def backward(ctx: Any, *grad_outputs: Any) -> Any:
+        return reduced_over_group(ops.stack(grad_outputs), ReduceOp.SUM)[get_rank()]
+
+
+@rule("torch.distributed.nn.all_gather", "torch.distributed.nn.functional.all_gather")
+def differentiable_all_gather(tensor: Tensor, group: Any = None) -> tuple[Tensor, ...]:
+    return _Gathered.apply(tensor)
+
+
 @rule("torch.distributed.broadcast_object_list")
 def broadcast_object_list(object_list: list[Any], src: int = 0, group: Any = None, device: Any = None) -> None:
     (received,) = _objects(object_list if get_rank() == src else None, src)

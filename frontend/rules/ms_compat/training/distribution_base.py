@@ -43,6 +43,22 @@ def sum_rightmost(value: Tensor, dim: int) -> Tensor:
     return value.sum(tuple(range(-dim, 0))) if dim else value
 
 
+@rule("torch.distributions.utils.probs_to_logits")
+def probs_to_logits(probs: Tensor, is_binary: bool = False) -> Tensor:
+    probs = clamp_probs(probs)
+    return probs.log() - ops.log1p(-probs) if is_binary else probs.log()
+
+
+@rule("torch.distributions.utils.logits_to_probs")
+def logits_to_probs(logits: Tensor, is_binary: bool = False) -> Tensor:
+    return ops.sigmoid(logits) if is_binary else (logits - ops.logsumexp(logits, -1, True)).exp()
+
+
+@rule("torch.distributions.utils._standard_normal")
+def standard_normal_noise(shape: Sequence[int], dtype: Any, device: Any) -> Tensor:
+    return ops.randn(tuple(shape), dtype=dtype)
+
+
 @constant("torch.distributions.utils.lazy_property")
 def lazy_property() -> Any:
     return functools.cached_property

@@ -15,8 +15,8 @@ from ..tensors.seeds import numpy_source
 from .distribution_base import (
     Distribution,
     broadcast_all,
-    clamp_probs,
     float_limits,
+    probs_to_logits,
     register_kl,
     spread_to,
 )
@@ -47,8 +47,7 @@ class Bernoulli(Distribution):
 
     @cached_property
     def logits(self) -> Tensor:
-        probs = clamp_probs(self.probs)
-        return probs.log() - ops.log1p(-probs)
+        return probs_to_logits(self.probs, True)
 
     @property
     def mean(self) -> Tensor:
@@ -86,7 +85,7 @@ class Categorical(Distribution):
 
     @cached_property
     def logits(self) -> Tensor:
-        return clamp_probs(self.probs).log()
+        return probs_to_logits(self.probs)
 
     @property
     def param_shape(self) -> tuple[int, ...]:

@@ -19,7 +19,8 @@ from .distribution_base import (
 )
 
 
-def _standard_gamma(concentration: Tensor) -> Tensor:
+@rule("torch._standard_gamma")
+def standard_gamma(concentration: Tensor) -> Tensor:
     """A draw whose gradient is that of the quantile function at a fixed probability."""
     from scipy import special
 
@@ -29,6 +30,12 @@ def _standard_gamma(concentration: Tensor) -> Tensor:
     draw = np.maximum(special.gammaincinv(alpha, chance), limits.tiny)
     slope = (special.gammaincinv(alpha + step, chance) - special.gammaincinv(alpha - step, chance)) / (2 * step)
     return Tensor(np.array(draw, limits.dtype)) + (concentration - fixed) * Tensor(np.array(slope, limits.dtype))
+
+
+@rule("torch._sample_dirichlet")
+def sample_dirichlet(concentration: Tensor) -> Tensor:
+    draws = standard_gamma(concentration)
+    return draws / draws.sum(-1, True)
 
 
 def _log_beta(concentration: Tensor) -> Tensor:
@@ -53,7 +60,7 @@ class Gamma(Distribution):
         return self.mean / self.rate
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        return _standard_gamma(spread_to(self.concentration, self._extended_shape(sample_shape))) / self.rate
+        return standard_gamma(spread_to(self.concentration, self._extended_shape(sample_shape))) / self.rate
 
     def log_prob(self, value: Tensor) -> Tensor:
         alpha, rate, value = broadcast_all(self.concentration, self.rate, value)
@@ -88,8 +95,7 @@ class Dirichlet(Distribution):
         return self.mean * (1 - self.mean) / (self._total() + 1)
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        draws = _standard_gamma(spread_to(self.concentration, self._extended_shape(sample_shape)))
-        return draws / draws.sum(-1, True)
+        return sample_dirichlet(spread_to(self.concentration, self._extended_shape(sample_shape)))
 
     def log_prob(self, value: Tensor) -> Tensor:
         return ops.xlogy(self.concentration - 1, value).sum(-1) - _log_beta(self.concentration)

@@ -78,6 +78,22 @@ class MultivariateNormal(Distribution):
         return self._log_volume() + self.event_shape[0] * (0.5 + LOG_SQRT_TAU)
 
 
+@rule(
+    "torch.distributions.LowRankMultivariateNormal",
+    "torch.distributions.lowrank_multivariate_normal.LowRankMultivariateNormal",
+)
+class LowRankMultivariateNormal(MultivariateNormal):
+    """Works on the full covariance matrix."""
+
+    _arguments = ("loc", "cov_factor", "cov_diag")  # type: ignore[assignment]
+
+    def __init__(self, loc: Tensor, cov_factor: Tensor, cov_diag: Tensor, validate_args: bool | None = None) -> None:
+        diagonal = cov_diag.unsqueeze(-1) * ops.eye(loc.shape[-1], dtype=cov_diag.dtype)
+        super().__init__(loc, ops.matmul(cov_factor, cov_factor.swapaxes(-1, -2)) + diagonal)
+        self.cov_factor = spread_to(cov_factor, self.loc.shape + cov_factor.shape[-1:])
+        self.cov_diag = spread_to(cov_diag, self.loc.shape)
+
+
 @register_kl(MultivariateNormal, MultivariateNormal)
 def _multivariate_kl(p: MultivariateNormal, q: MultivariateNormal) -> Tensor:
     whitener = q._whitener()

@@ -120,6 +120,47 @@ class TanhTransform(Transform):
         return math.log(4) - ops.softplus(2 * x) - ops.softplus(-2 * x)
 
 
+@rule("torch.distributions.SoftplusTransform", "torch.distributions.transforms.SoftplusTransform")
+class SoftplusTransform(Transform):
+    def _call(self, x: Tensor) -> Tensor:
+        return ops.softplus(x)
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return y + (-ops.expm1(-y)).log()
+
+    def log_abs_det_jacobian(self, x: Tensor, y: Tensor) -> Tensor:
+        return -ops.softplus(-x)
+
+
+@rule("torch.distributions.PowerTransform", "torch.distributions.transforms.PowerTransform")
+class PowerTransform(Transform):
+    def __init__(self, exponent: Any, cache_size: int = 0) -> None:
+        super().__init__(cache_size)
+        (self.exponent,) = broadcast_all(exponent)
+
+    def _call(self, x: Tensor) -> Tensor:
+        return x**self.exponent
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return y ** (1 / self.exponent)
+
+    def log_abs_det_jacobian(self, x: Tensor, y: Tensor) -> Tensor:
+        return (self.exponent * y / x).abs().log()
+
+
+@rule("torch.distributions.SoftmaxTransform", "torch.distributions.transforms.SoftmaxTransform")
+class SoftmaxTransform(Transform):
+    @property
+    def event_dim(self) -> int:
+        return 1
+
+    def _call(self, x: Tensor) -> Tensor:
+        return (x - ops.logsumexp(x, -1, True)).exp()
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return y.log()
+
+
 @rule("torch.distributions.AffineTransform", "torch.distributions.transforms.AffineTransform")
 class AffineTransform(Transform):
     def __init__(self, loc: Any, scale: Any, event_dim: int = 0, cache_size: int = 0) -> None:
@@ -174,7 +215,7 @@ class ComposeTransform(Transform):
     "torch.distributions.transformed_distribution.TransformedDistribution",
 )
 class TransformedDistribution(Distribution):
-    """For transforms that keep the shape of a sample, but for an affine one's broadcasting."""
+    """For transforms that keep the shape of a sample, but for broadcasting."""
 
     def __init__(self, base_distribution: Distribution, transforms: Any, validate_args: bool | None = None) -> None:
         self.transforms = [transforms] if isinstance(transforms, Transform) else list(transforms)
@@ -208,6 +249,8 @@ def _shape_after(transform: Transform, shape: tuple[int, ...]) -> tuple[int, ...
             shape = _shape_after(part, shape)
     elif isinstance(transform, _Inverse):
         shape = _shape_after(transform._forward, shape)
+    elif isinstance(transform, PowerTransform):
+        shape = np.broadcast_shapes(shape, transform.exponent.shape)
     elif isinstance(transform, AffineTransform):
         shape = np.broadcast_shapes(shape, broadcast_all(transform.loc, transform.scale)[0].shape)
     return shape

@@ -6,7 +6,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ..core.facts import is_tensor
+from ..core.facts import is_double, is_floating, is_tensor
 from ..core.kinds import DType
 from ..core.registry import rule
 from .compilers import NoEffect, unchanged
@@ -54,6 +54,18 @@ def get_autocast_dtype(device_type: str = "cpu") -> DType:
 @rule("torch.clear_autocast_cache")
 def clear_autocast_cache() -> None:
     return None
+
+
+@rule("torch.amp.autocast_mode._cast")
+def autocast_arguments(value: Any, device_type: str, dtype: DType) -> Any:
+    """Casts the floating tensors that are on that kind of device, but for float64 ones."""
+    if is_tensor(value):
+        return value.astype(dtype) if device_type == "cpu" and is_floating(value) and not is_double(value) else value
+    if isinstance(value, dict):
+        return {key: autocast_arguments(item, device_type, dtype) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return type(value)(autocast_arguments(item, device_type, dtype) for item in value)
+    return value
 
 
 @rule("torch.amp.custom_fwd", "torch.cuda.amp.custom_fwd")

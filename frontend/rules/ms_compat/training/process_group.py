@@ -122,6 +122,11 @@ def world_group() -> Any:
     return _world
 
 
+@rule("torch.distributed.distributed_c10d._get_default_group")
+def get_default_group() -> Any:
+    return _started()
+
+
 @rule("torch.distributed.init_process_group")
 def init_process_group(
     backend: str | None = None,

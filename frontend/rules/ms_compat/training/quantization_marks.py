@@ -28,6 +28,15 @@ class DeQuantStub(Module):
         return x
 
 
+@rule("torch.nn.quantized.DeQuantize", "torch.ao.nn.quantized.DeQuantize")
+class DeQuantize(Module):
+    def __init__(self) -> None:
+        super().__init__()
+
+    def construct(self, Xq: Tensor) -> Alias:
+        return Xq.float()
+
+
 @rule("torch.nn.quantized.FloatFunctional", "torch.ao.nn.quantized.FloatFunctional")
 class FloatFunctional(Module):
     def __init__(self) -> None:

@@ -13,20 +13,22 @@ from ..core.compiling import compiling
 from ..core.facts import is_floating, is_tensor
 from ..core.registry import rule
 from ..tensors.seeds import initial_seed
+from .compilers import NoEffect
 from .grad_mode import enable_grad, is_grad_enabled, loaded_tape, no_grad
 from .gradients import requires_grad, requires_grad_
 
 
-def _tensors_in(value: Any) -> list[Tensor]:
+@rule("torch.nn.parallel.distributed._find_tensors")
+def find_tensors(value: Any) -> list[Tensor]:
     if is_tensor(value):
         return [value]
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, (tuple, list)) else ()
-    return [tensor for part in parts for tensor in _tensors_in(part)]
+    return [tensor for part in parts for tensor in find_tensors(part)]
 
 
 def _fingerprint(result: Any) -> list[Tensor]:
     with no_grad():
-        return [each.float().abs().sum() for each in _tensors_in(result) if is_floating(each) and each.size]
+        return [each.float().abs().sum() for each in find_tensors(result) if is_floating(each) and each.size]
 
 
 def _ensure_seed() -> None:
@@ -54,7 +56,7 @@ class _Segment:
             result = self.call()
         self.fingerprint = _fingerprint(result)
         # nn.Dropout's random state is inside its kernel, out of reach.
-        if not any(node.name().startswith("Dropout") for node in self.tape.nodes_under(_tensors_in(result), inputs)):
+        if not any(node.name().startswith("Dropout") for node in self.tape.nodes_under(find_tensors(result), inputs)):
             self.kept = []
         return result
 
@@ -127,7 +129,7 @@ def _checkpointed(
             return function(*args, **kwargs)
     first, second = context_fn() if context_fn else (nullcontext(), nullcontext())
     with first:
-        return _Segment(lambda: function(*args, **kwargs), second, preserve_rng_state).run(_tensors_in((args, kwargs)))
+        return _Segment(lambda: function(*args, **kwargs), second, preserve_rng_state).run(find_tensors((args, kwargs)))
 
 
 def _in_turn(functions: list[Callable[..., Any]], input: Any) -> Any:
@@ -152,6 +154,16 @@ def checkpoint_sequential(
         part = steps[start : start + size]
         input = checkpoint(_in_turn, part, input, use_reentrant=use_reentrant, preserve_rng_state=preserve_rng_state)
     return _in_turn(steps[last:], input)
+
+
+@rule("torch.autograd.graph.saved_tensors_hooks")
+def saved_tensors_hooks(pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]) -> Any:
+    return ms.saved_tensors_hooks(pack_hook, unpack_hook)
+
+
+@rule("torch.autograd.graph.save_on_cpu")
+def save_on_cpu(pin_memory: bool = False, device_type: str = "cuda") -> NoEffect:
+    return NoEffect()
 
 
 @rule("torch.utils.checkpoint.detach_variable")

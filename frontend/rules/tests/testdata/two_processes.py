@@ -7,6 +7,7 @@ import torch
 import torch.distributed as dist
 import torch.multiprocessing as mp
 from torch import nn
+from torch.distributed.nn.functional import all_gather
 from torch.nn.parallel import DistributedDataParallel
 
 
@@ -26,7 +27,14 @@ def collectives(rank):
     dist.all_gather_object(sizes, "x" * 9 * rank)
     dist.broadcast_object_list(first)
     dist.barrier()
-    tensors = [total, count - 2**40, single, flags.int(), part * rank, *parts, whole]
+    own, listed, swapped = torch.zeros(2), torch.zeros(2), torch.zeros(2 + 2 * rank)
+    group = dist.distributed_c10d._get_default_group()
+    dist.reduce_scatter_tensor(own, torch.arange(4.0) + rank, group=group)
+    dist.reduce_scatter(listed, [torch.ones(2) * rank, torch.arange(2.0) - rank])
+    dist.all_to_all_single(swapped, torch.arange(3.0) + 5 * rank, [1 + rank] * 2, [1, 2])
+    leaf = torch.full((2,), rank + 1.0, requires_grad=True)
+    (torch.cat(all_gather(leaf)).square() * (rank + 2)).sum().backward()
+    tensors = [total, count - 2**40, single, flags.int(), part * rank, *parts, whole, own, listed, swapped, leaf.grad]
     return [value for tensor in tensors for value in tensor.flatten().tolist()] + [len(sizes[1]), first[0]]
 
 
