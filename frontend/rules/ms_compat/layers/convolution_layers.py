@@ -5,7 +5,7 @@ from typing import Any
 
 from mindspore import Tensor, nn
 
-from ..core.facts import is_bool, is_int, is_list, is_sequence, is_str, rare, reads
+from ..core.facts import is_bool, is_int, is_list, is_sequence, is_str, rare, reads, surely
 from ..core.kinds import DeviceLike, DType, Shape
 from ..core.registry import native, rule
 from .convolutions import conv_pad_widths, convolve, convolve_transposed, transposed_size
@@ -156,10 +156,12 @@ class Conv2d(_Conv):
         if rare(is_str(padding)):
             pad_mode = padding
             padding = 0
-        elif rare(is_sequence(padding)):
-            if len(padding) != 2:
+        elif not surely(not rare(is_sequence(padding))):
+            if rare(not is_sequence(padding)):
                 return None
-            padding = (padding[0], padding[0], padding[1], padding[1])
+            # One item stands for both axes.
+            last = 1 if surely(len(padding) == 2) else -1
+            padding = (padding[0], padding[0], padding[last], padding[last])
         return nn.Conv2d(
             _strict_int(in_channels),
             _strict_int(out_channels),

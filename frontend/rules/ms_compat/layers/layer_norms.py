@@ -6,7 +6,7 @@ import mindspore as ms
 from mindspore import Tensor, nn, ops
 
 from ..arrays.lengths import vector_norm
-from ..core.facts import is_double, is_empty, is_float, is_floating, is_sequence, rare
+from ..core.facts import is_double, is_empty, is_float, is_floating, is_sequence, rare, surely
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
 from ..core.writes import copy_of
@@ -39,13 +39,15 @@ def _layer_norm(input: Tensor, shape: Any, weight: Tensor | None, bias: Tensor |
 
 @rule("torch.nn.functional.layer_norm", "torch.layer_norm")
 def layer_norm(
-    input: Tensor, normalized_shape: Any, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
+    input: Tensor, normalized_shape: Any, weight: Any = None, bias: Tensor | None = None, eps: float = 1e-5
 ) -> Tensor:
-    if is_empty(input) or len(normalized_shape) != 1 or rare(is_double(input)):
+    if is_empty(input) or rare(is_double(input)):
         return _layer_norm(input, normalized_shape, weight, bias, eps)
     if rare(weight is None or bias is None or not is_float(eps)):
         return _layer_norm(input, normalized_shape, weight, bias, eps)
-    return ops.LayerNorm(-1, -1, eps)(input, weight, bias)[0]
+    if surely(len(normalized_shape) == 1):
+        return ops.LayerNorm(-1, -1, eps)(input, weight, bias)[0]
+    return ops.LayerNorm(input.ndim - weight.ndim, input.ndim - weight.ndim, eps)(input, weight, bias)[0]
 
 
 @rule("torch.nn.functional.rms_norm", "torch.rms_norm")
