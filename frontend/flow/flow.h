@@ -31,6 +31,8 @@ class Flow {
   const Kinds& kinds() const { return kinds_; }
   const Index& index() const { return index_; }
   const FileFacts& facts(FileId file) const { return facts_.at(file); }
+  // The `def` or lambda of a kClosure.
+  Site SiteOf(Value closure) const;
   const analysis::CacheStats& stats() const { return stats_; }
 
  private:
@@ -42,6 +44,7 @@ class Flow {
   Index index_;
   absl::flat_hash_map<FileId, FileFacts> facts_;
   analysis::CacheStats stats_;
+  std::vector<Site> function_sites_;  // By FunctionId.
 };
 
 }  // namespace sporeport::flow

@@ -82,6 +82,11 @@ Solver::Solver(Flow& flow, bool use_cache)
     AddFunctions(file);
     FindDataParameters(file);
   }
+  for (const Function& function : functions_) flow.function_sites_.push_back(function.site);
+}
+
+Site Flow::SiteOf(Value closure) const {
+  return function_sites_[static_cast<uint32_t>(FunctionOf(kinds_, closure))];
 }
 
 void Solver::AddFunctions(FileId id) {

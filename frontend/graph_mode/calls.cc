@@ -35,6 +35,16 @@ bool IsVolatile(std::string_view name) {
                         "datetime.datetime.now"});
 }
 
+// Whether a node of a lambda reads a local variable of the function around it.
+bool Captures(const python::File& file, python::ScopeId lambda, NodeId node) {
+  if (file.tree.kind(node) == Kind::kName && file.tree[node].name != "self") {
+    const python::ScopeId scope = file.scopes.symbols()[file.scopes.SymbolOf(node)].scope;
+    return scope != python::kModuleScope && scope < lambda;
+  }
+  return std::ranges::any_of(file.tree.children(node),
+                             [&](NodeId child) { return Captures(file, lambda, child); });
+}
+
 const rules::Api* ApiOf(const rewrite::Finding& finding) {
   const rules::Catalog& catalog = rules::Catalog::Get();
   std::string_view name = finding.api;
@@ -81,6 +91,12 @@ void Checker::CheckBuiltin(NodeId call, std::string_view name) {
   if (name == "map" && arguments.size() == 2 &&
       kinds_.IsOnly(ValueOf(arguments[1]), flow::kTensorKinds)) {
     Report(call, Stage::kEvaluated, kPythonCall, "'map' does not take a tensor in a graph.",
+           "Use a list comprehension.");
+  }
+  if (name == "map" && !arguments.empty() && tree_.kind(arguments[0]) == Kind::kLambda &&
+      Captures(flow_.project().file(file_), scopes_.ScopeOpenedBy(arguments[0]), arguments[0])) {
+    Report(call, Stage::kEvaluated, kPythonCall,
+           "'map' does not take a lambda that reads a local variable in a graph.",
            "Use a list comprehension.");
   }
   const std::string_view advice = AdviceOnBuiltin(name);

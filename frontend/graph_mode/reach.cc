@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "frontend/flow/solver.h"
-
 namespace sporeport::graph_mode {
 namespace {
 
@@ -60,12 +58,7 @@ std::string_view OutsideName(const flow::Kinds& kinds, Value value, flow::Symbol
 
 Reach::Reach(const flow::Flow& flow) : flow_(flow) {
   for (const FileId file : flow.files()) {
-    const python::File& source = flow.project().file(file);
-    stages_[file].resize(source.tree.size());
-    // In the order in which the solver numbers them.
-    for (const python::Scope& scope : source.scopes.scopes()) {
-      if (source.tree.kind(scope.node) != Kind::kClassDef) functions_.push_back({file, scope.node});
-    }
+    stages_[file].resize(flow.project().file(file).tree.size());
   }
   for (const FileId file : flow.files()) AddRoots(file);
   while (!pending_.empty()) {
@@ -78,10 +71,6 @@ Reach::Reach(const flow::Flow& flow) : flow_(flow) {
 std::span<const Site> Reach::CallsOf(Site function) const {
   const auto found = calls_.find(function.Packed());
   return found == calls_.end() ? std::span<const Site>() : found->second;
-}
-
-Site Reach::SiteOf(Value closure) const {
-  return functions_[static_cast<uint32_t>(flow::FunctionOf(flow_.kinds(), closure))];
 }
 
 void Reach::AddRoots(FileId file) {
@@ -126,9 +115,9 @@ std::vector<Site> Reach::FunctionsAt(Site expression) const {
   for (const Value one : kinds.alternatives(values[expression.node])) {
     if (kinds.IsObject(one, flow::kPartial)) {
       const Value inner = kinds.parts(one)[0];
-      if (kinds.kind(inner) == ValueKind::kClosure) functions.push_back(SiteOf(inner));
+      if (kinds.kind(inner) == ValueKind::kClosure) functions.push_back(flow_.SiteOf(inner));
     } else if (kinds.kind(one) == ValueKind::kClosure) {
-      functions.push_back(SiteOf(one));
+      functions.push_back(flow_.SiteOf(one));
     } else if (kinds.IsObject(one, flow::kInstance)) {
       const auto id = static_cast<flow::ClassId>(kinds.payload(one));
       AddMethod(id, Name(flow_.index()[id].is_module ? "forward" : "__call__"), functions);

@@ -32,7 +32,6 @@ class Reach {
   std::vector<Site> FunctionsAt(Site expression) const;
 
  private:
-  Site SiteOf(flow::Value closure) const;
   void AddRoots(FileId file);
   void AddMethod(flow::ClassId id, Name name, std::vector<Site>& functions) const;
   void Enter(Site function, Stage stage);
@@ -44,7 +43,6 @@ class Reach {
   std::pair<Stage, Stage> Branches(FileId file, NodeId test, Stage stage) const;
 
   const flow::Flow& flow_;
-  std::vector<Site> functions_ = {Site()};  // By FunctionId.
   absl::flat_hash_map<FileId, std::vector<Stage>> stages_;
   absl::flat_hash_map<int64_t, Stage> entered_;
   absl::flat_hash_map<int64_t, std::vector<Site>> calls_;

@@ -58,6 +58,22 @@ bool IsReadAfter(const python::File& file, python::SymbolId symbol, NodeId place
   return false;
 }
 
+bool IsSeen(const flow::Flow& flow, Site write) {
+  return (flow.facts(write.file).marks[write.node] & flow::kSeen) != 0;
+}
+
+// Whether a layer, or one in a container, is made to write to its input.
+bool HoldsWritingLayer(const flow::Flow& flow, analysis::Value value) {
+  const flow::Kinds& kinds = flow.kinds();
+  return std::ranges::any_of(kinds.alternatives(value), [&](analysis::Value one) {
+    if (kinds.kind(one) == ValueKind::kSymbol && kinds.traits(one) == flow::kLayerSite)
+      return IsSeen(flow, Site::Unpacked(kinds.payload(one)));
+    return kinds.kind(one) != ValueKind::kClosure &&
+           std::ranges::any_of(kinds.parts(one),
+                               [&](analysis::Value part) { return HoldsWritingLayer(flow, part); });
+  });
+}
+
 // The argument that a call gives for a parameter, or kNoNode.
 NodeId ArgumentFor(const Tree& tree, NodeId call, const Tree& callee_tree, NodeId parameter) {
   if (const NodeId named = flow::KeywordOf(tree, call, callee_tree[parameter].name.text()))
@@ -79,7 +95,7 @@ void Checker::CheckStore(NodeId target) {
                   absl::StrCat("A graph does not change the global ", Quote(target), "."),
                   kKeepState);
   }
-  if (kind != Kind::kAttribute) return;
+  if (kind != Kind::kAttribute || tree_[target].name == "requires_grad") return;
   // The context of an autograd Function takes attributes in a graph too.
   const NodeId owner = UnchangedParameter(tree_.child(target, 0));
   const flow::ClassId type = flow_.index().ClassAround({file_, target});
@@ -114,8 +130,7 @@ void Checker::CheckItemStore(NodeId target) {
   const NodeId parameter = UnchangedParameter(base);
   const bool is_input = parameter != kNoNode && kinds_.SeemsTensor(value) &&
                         tree_[FunctionAround(tree_, parameter)].name == "forward";
-  if (is_input || tree_.kind(base) == Kind::kCall ||
-      (flow_.facts(file_).marks[target] & flow::kSeen) != 0) {
+  if (is_input || tree_.kind(base) == Kind::kCall || IsSeen(flow_, {file_, target})) {
     Report(target, Stage::kEvaluated, kSharedTensor,
            absl::StrCat("In a graph, no other holder of ", Quote(base), " sees this write."),
            "Write to a clone, and use or return that.");
@@ -123,28 +138,20 @@ void Checker::CheckItemStore(NodeId target) {
 }
 
 void Checker::CheckSeenWrite(NodeId write) {
-  const auto is_seen = [&](Site site) {
-    return (flow_.facts(site.file).marks[site.node] & flow::kSeen) != 0;
-  };
-  const auto is_writing_layer = [&](Value one) {
-    if (kinds_.kind(one) != ValueKind::kObject || kinds_.parts(one).empty()) return false;
-    const Value maker = kinds_.parts(one)[0];
-    return kinds_.kind(maker) == ValueKind::kSymbol && kinds_.traits(maker) == flow::kLayerSite &&
-           is_seen(Site::Unpacked(kinds_.payload(maker)));
-  };
   const NodeId first = tree_.child(write, 0);
   const bool is_call = tree_.kind(write) == Kind::kCall;
-  if (is_call && std::ranges::any_of(kinds_.alternatives(ValueOf(first)), is_writing_layer)) {
+  if (is_call && HoldsWritingLayer(flow_, ValueOf(first))) {
     const size_t earlier = obstacles_.size();
     Report(write, Stage::kEvaluated, kEagerOnly,
            absl::StrCat(Quote(first), " writes to its input, and other code may see that."),
-           "Make the layer without 'inplace=True'.");
-    // The module's settings choose among several layers.
-    if (obstacles_.size() > earlier && kinds_.alternatives(ValueOf(first)).size() > 1)
+           "Make the activation without 'inplace=True'.");
+    // The module's settings may choose among several layers.
+    const rules::Definition* type = kinds_.RuleClassOf(ValueOf(first));
+    if (obstacles_.size() > earlier && (type == nullptr || type->name == "Sequential"))
       obstacles_.back().is_conditional = true;
     return;
   }
-  if (!is_seen({file_, write})) return;
+  if (!IsSeen(flow_, {file_, write})) return;
   NodeId target = is_call ? flow::InPlaceReceiver(tree_, write) : first;
   if (target == kNoNode && tree_.children(write).size() > 1) target = tree_.child(write, 1);
   target = BaseOf(tree_, target);
