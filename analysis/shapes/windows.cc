@@ -186,14 +186,15 @@ TensorType Pool(Check& check, PoolKind kind, const TensorType& input, const Wind
 TensorType AdaptivePool(Check& check, PoolKind kind, const TensorType& input,
                         std::span<const std::optional<Dim>> sizes) {
   const int64_t rank = std::ssize(sizes);
-  // Averaging down to one element is a mean over the last axes, which takes any rank.
-  bool may_be_mean = kind == PoolKind::kAverage && rank > 1;
+  // Averaging down to one element is a mean over the last axes, which may be empty. Over
+  // several axes it takes any rank.
+  bool may_be_mean = kind == PoolKind::kAverage;
   for (int64_t place = -rank; place < 0; ++place) {
     const Dim own = input.rank() >= rank ? input[place] : Dim();
     may_be_mean &= Equal(sizes.end()[place].value_or(own), 1) != false;
   }
-  if (may_be_mean ? !check.Rank({"input", input}, rank + 1, kMaxRank)
-                  : !IsImage(check, input, rank)) {
+  if (may_be_mean && rank > 1 ? !check.Rank({"input", input}, rank + 1, kMaxRank)
+                              : !IsImage(check, input, rank)) {
     return TensorType(input.dtype);
   }
   if (!may_be_mean) check.NotEmpty({"input", input}, input.rank() - rank);

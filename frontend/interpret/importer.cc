@@ -141,6 +141,12 @@ Ref Importer::Import(std::string_view name) {
   if (name.empty() || !machine.Spend()) return {};
   const Name key(name);
   if (const Ref known = state_.FindName(modules(), key); !known.is_absent()) return known;
+  // The rules cover only a part of torchvision, so its own source comes first.
+  if (const Ref source = name == "torchvision" ? ImportFile(name) : Ref(); !source.is_absent()) {
+    const Timeless timeless(state_);
+    machine.DictSet(modules(), Ref::Str(key), source);
+    return source;
+  }
   if (const auto native = fillers_.find(key); native != fillers_.end() || name == kRulePackage) {
     const Timeless timeless(state_);
     const Ref module = name == kRulePackage

@@ -194,7 +194,8 @@ std::optional<DType> ReadDType(Machine& m, Ref value) {
   if (type == nullptr ? !value.is_str() : !type->is_library) return std::nullopt;
   const std::string_view name = type != nullptr ? type->name.text() : value.text();
   if (name == "int") return DType::kInt64;
-  if (name == "float" || name == "double") return DType::kFloat64;
+  if (name == "float" || name == "double" || name == "d") return DType::kFloat64;
+  if (name == "f") return DType::kFloat32;
   return ParseDType(name);
 }
 

@@ -249,8 +249,14 @@ void FillLayers(Machine& m, Object* module) {
   }
 }
 
+// A function that runs as its rule.
+Ref RunRule(Machine& m, const Args& args) {
+  return m.Call(Member(m, "ms_compat", Name(absl::StrCat("einops_", args.callee->name))), args);
+}
+
 void FillEinops(Machine& m, Object* module) {
   DefineAll(m, module, {"rearrange", "reduce", "repeat"}, Transform);
+  DefineAll(m, module, {"asnumpy", "pack", "unpack"}, RunRule);
   m.Define(module, {{"einsum", Einsum}, {"parse_shape", ParseShape}});
 }
 
@@ -259,6 +265,7 @@ void FillEinops(Machine& m, Object* module) {
 void AddEinops(Machine& m) {
   m.AddModule("einops", FillEinops);
   m.AddModule("einops.einops", FillEinops);
+  m.AddModule("einops.packing", FillEinops);
   m.AddModule("einops.layers", [](Machine&, Object*) {});
   m.AddModule("einops.layers.torch", FillLayers);
 }

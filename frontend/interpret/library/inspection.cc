@@ -37,6 +37,32 @@ std::optional<std::vector<Machine::Parameter>> ParametersOf(Machine& m, Ref call
   return parameters;
 }
 
+// Captures: the bound arguments, and their values with the defaults.
+Ref ApplyDefaults(Machine& m, const Args& args) {
+  m.SetAttr(Slot(args.callee, 0), PY_NAME("args"), Slot(args.callee, 1));
+  return Ref::None();
+}
+
+// Knows only calls in which all arguments could have been given by position. Captures: the callee.
+Ref BindArguments(Machine& m, const Args& args) {
+  const auto parameters = ParametersOf(m, Slot(args.callee, 0));
+  if (!parameters || args.size() > parameters->size()) return Ref::Unknown();
+  Refs values;
+  for (const auto& [name, kind, fallback] : *parameters) {
+    const Ref given = args.Get(values.size(), name.text());
+    const bool is_due = values.size() < args.size() + args.keywords.size();
+    if (kind > Op::kPositional || (is_due ? given : fallback).is_absent()) return Ref::Unknown();
+    values.push_back(given.Or(fallback));
+  }
+  const size_t count = args.size() + args.keywords.size();
+  if (count > values.size()) return Ref::Unknown();
+  Object* bound = NewInstance(m, m.NewClass("BoundArguments"),
+                              {{PY_NAME("args"), m.NewTuple(std::span(values).first(count))}});
+  m.Define(bound, "apply_defaults",
+           m.NewNative("apply_defaults", ApplyDefaults, {bound, m.NewTuple(values)}));
+  return bound;
+}
+
 Ref Signature(Machine& m, const Args& args) {
   const auto parameters = ParametersOf(m, args[0]);
   if (!parameters) return Ref::Unknown();
@@ -52,7 +78,8 @@ Ref Signature(Machine& m, const Args& args) {
                            {PY_NAME("default"), fallback.Or(empty)}}));
   }
   return NewInstance(m, MemberClass(m, "inspect", PY_NAME("Signature")),
-                     {{PY_NAME("parameters"), by_name}});
+                     {{PY_NAME("parameters"), by_name},
+                      {PY_NAME("bind"), m.NewNative("bind", BindArguments, {args[0]})}});
 }
 
 Ref ArgumentSpecification(Machine& m, const Args& args) {

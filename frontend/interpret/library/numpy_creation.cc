@@ -124,15 +124,17 @@ Ref Spaced(Machine& m, const Args& args) {
   });
 }
 
-template <bool kIsSquare>
+// `eye`, `identity`, and `tri`, which has ones below the diagonal too.
+template <bool kIsSquare, bool kFillsBelow = false>
 Ref Eye(Machine& m, const Args& args) {
   const Ref rows = Unbox(args.Get(0, "N")).Or(Ref::Unknown());
   const Ref columns = !kIsSquare && args.Get(1, "M").is_given() ? Unbox(args.Get(1, "M")) : rows;
   const std::optional<int64_t> offset = IntOr(args.Get(2, "k"), 0);
   const std::optional<DType> dtype = DTypeOr(m, args.Get(kIsSquare ? 1 : 3, "dtype"), kDefault);
   return Tabulate(m, TypeWith(m, dtype, m.NewTuple({rows, columns})), [&](int64_t i) {
-    return offset ? Ref::Bool(i % columns.integer() - i / columns.integer() == offset)
-                  : Ref::Unknown();
+    if (!offset) return Ref::Unknown();
+    const int64_t diagonal = i % columns.integer() - i / columns.integer();
+    return Ref::Bool(kFillsBelow ? diagonal <= *offset : diagonal == *offset);
   });
 }
 
@@ -213,7 +215,8 @@ void DefineArrayCreation(Machine& m, const Numpy& numpy) {
                           {"ascontiguousarray", FromValues<true>},
                           {"eye", Eye<false>},
                           {"identity", Eye<true>},
-                          {"linspace", Spaced}});
+                          {"linspace", Spaced},
+                          {"tri", Eye<false, true>}});
   Object* random = m.NewModule("numpy.random");
   FillRandom(m, random);
   m.Define(numpy.module, "random", random);

@@ -1,7 +1,6 @@
 """Runs the rules' own cases through shape_check, and compares the tensors that they give with PyTorch's."""
 
 import ast
-import collections
 import json
 import os
 import re
@@ -14,7 +13,7 @@ from harness import cases, inputs
 from harness.observation import Values
 from harness.record import record
 
-PRELUDE = """\
+PRELUDE = f"""\
 import math
 import numpy as np
 import torch
@@ -22,13 +21,31 @@ import torch.nn.functional as F
 from torch import nn
 
 def layer(module): return module
-def rand(*sizes): return torch.randn(sizes)
-def unit(*sizes): return torch.rand(sizes)
 def ints(high, *sizes): return torch.randint(high, sizes)
+def signed(*sizes): return ints(2, *sizes)
+def rand(*sizes): return torch.randn(sizes)
+unit = tied = wide = nans = infs = rising = definite = rand
+n = torch.tensor({int(inputs.ARRAYS["n"])})
 """
-# The least share of a group's cases in which every shape and dtype is known. The others mostly take sizes from the
-# elements of their inputs, or give gradients.
-LEAST_EXACT = {"arrays": 0.9, "modules": 0.9, "tensors": 0.88, "training": 0.6}
+# The code in which a tensor may stay unknown, and why. Elsewhere, only a size that depends on data may.
+EXCUSES = {
+    r"_?grad(?!\(|\.conv)|allow_unused|clip_grad_norm_?|backward": "a gradient may be None",
+    r"optim": "an optimizer makes its state from gradients",
+    r"load|load_file|frombuffer|read_image|decode_image": "the tensor comes from a file or from bytes",
+    r"DataLoader|default_convert": "data sets are not analysed",
+    r"to_pil_image|ToPILImage": "Pillow's images are not modelled",
+    r"RandomApply|RandomChoice|RandomOrder": "it is not known which transforms are drawn",
+    r"rotate\(.*True|expand=True": "the size of a rotated image takes trigonometry",
+    r"\dj": "Python's complex numbers are not modelled",
+    r"lstsq\(.*driver": "the residuals are empty unless the matrix has full rank",
+    r"einsum\(.*\.int": "whether einsum widens integers depends on PyTorch's choice of kernels",
+    r"register_kl|einops\.reduce\(.*torch": "the dtype comes from a function that is not called",
+    r"_save_to_state_dict": "it is not tracked which buffers persist",
+}
+EXCUSED = re.compile(rf"\b(?:{'|'.join(EXCUSES)})\b")
+# These give tensors and have no case. They need several processes, or give one of their arguments.
+WITHOUT_CASE = {"all_reduce", "all_gather_into_tensor", "broadcast_coalesced", "get_a_var"}
+RETURNS_TENSOR = re.compile(r"\b(Tensor|Floats|Doubles|Complexes|Indices|Mask|AnyDtype|Reals|Selection|View|Alias)\b")
 
 
 def spelled(kind, array):
@@ -50,44 +67,86 @@ def pattern_of(claim):
     return re.escape(claim).replace(r"\.\.\.", r"[\d,]*").replace(r"\?", r"\w+") + ";"
 
 
-def check(case, path):
-    statements, result = case.reference().parse()
-    body = ast.unparse(ast.Module([*statements, ast.Return(result)], []))
-    names = sorted(case.names() & inputs.ARRAYS.keys())
-    path.write_text(f"{PRELUDE}def case({', '.join(names)}):\n{textwrap.indent(body, '    ')}\n")
+def check(case, result, path):
+    """Runs the statements of a case, and returns `result`."""
+    imports = [f"import {cases.LIBRARIES[name]} as {name}\n" for name in sorted(case.names() & cases.LIBRARIES.keys())]
+    body = textwrap.indent(ast.unparse(ast.Module([*case.parse()[0], ast.Return(result)], [])), "    ")
+    names = sorted(case.names() & inputs.ARRAYS.keys() - {"n"})  # `n` serves as a size, so it is a constant
+    path.write_text(f"{PRELUDE}{''.join(imports)}def case({', '.join(names)}):\n{body}\n")
     types = ";".join(spelled(inputs.ARRAYS[name].dtype, inputs.ARRAYS[name]) for name in names)
     command = [os.environ["SHAPE_CHECK"], f"--in_file={path}", "--model=case", f"--inputs={types}", "--format=json"]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode in (0, 1), f"{case}\n{done.stderr}"
+    return json.loads(done.stdout)
 
 
-def verdict_of(case, path):
-    """Either "exact", "partial" or "skipped", or what is wrong."""
-    observed = record(case.reference())
-    if observed.error:
-        return "skipped"
-    done = check(case, path)
-    if done.returncode not in (0, 1):
-        return f"status {done.returncode}: {done.stderr}"
-    report = json.loads(done.stdout)
+def fault_of(report, truth):
     if report["diagnostics"]:
         return f"false error: {report['diagnostics'][0]['message']}"
-    claims, truth = report["outputs"], tensors_in(observed.result)
-    if claims == truth:
-        return "exact"
-    if re.fullmatch("".join(map(pattern_of, claims)), "".join(f"{tensor};" for tensor in truth)):
-        return "partial"
-    return f"claims {claims}, but PyTorch gives {truth}"
+    if not re.fullmatch("".join(map(pattern_of, report["outputs"])), "".join(f"{tensor};" for tensor in truth)):
+        return f"claims {report['outputs']}, but PyTorch gives {truth}"
+    return None
+
+
+def vague_parts(case, result, value, path):
+    """The items of a case's result that hold a tensor which is not known exactly, each with its report."""
+    is_split = isinstance(result, ast.Tuple) and not any(isinstance(item, ast.Starred) for item in result.elts)
+    for part, item in zip(result.elts, value, strict=True) if is_split else [(result, value)]:
+        if truth := tensors_in(item):
+            report = check(case, part, path)
+            if [claim for claim in report["outputs"] if claim != "?"] != truth:
+                yield part, report
+
+
+def must_be_exact(case):
+    """A case that PyTorch runs and that is flagged `raises` is a form that is not converted."""
+    return "raises" not in case.flags and not EXCUSED.search(ast.unparse(ast.Module(case.parse()[0], [])))
+
+
+def is_excused(part, report):
+    lacks_only_sizes = all(re.fullmatch(r"\w+\[[\d,?]*\]", claim) for claim in report["outputs"])
+    if lacks_only_sizes and any("depends on data" in loss["reason"] for loss in report["losses"]):
+        return True
+    return bool(EXCUSED.search(ast.unparse(part)))
+
+
+def faults_of(case, path):
+    observed = record(case)
+    if observed.error:
+        return
+    result, truth = case.parse()[1], tensors_in(observed.result)
+    report = check(case, result, path)
+    if fault := fault_of(report, truth):
+        yield fault
+    elif report["outputs"] != truth and must_be_exact(case):
+        for part, report in vague_parts(case, result, observed.result, path):
+            if not is_excused(part, report):
+                reasons = [loss["reason"] for loss in report["losses"]]
+                yield f"{ast.unparse(part)} needs a binding or an excuse: it is {report['outputs']}, as {reasons}"
 
 
 @pytest.mark.parametrize("group", sorted({family.partition("_")[0] for family in cases.families()}))
-def test_never_wrong_and_mostly_exact(group, tmp_path, monkeypatch, capsys):
+def test_every_tensor_is_exact_or_excused(group, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     warnings.simplefilter("ignore")
     chosen = cases.read(family for family in cases.families() if family.startswith(group))
-    verdicts = {case: verdict_of(case, tmp_path / "case.py") for case in chosen}
-    count = collections.Counter(verdicts.values())
-    with capsys.disabled():
-        print(f"\n{group}: {count['exact']} of {len(chosen) - count['skipped']} cases are exact")
-    wrong = [f"{case}\n    -> {found}" for case, found in verdicts.items() if " " in found]
-    assert not wrong, "\n".join(wrong)
-    assert count["exact"] >= LEAST_EXACT.get(group, 0.95) * (len(chosen) - count["skipped"])
+    faults = [f"{case}\n    -> {fault}" for case in chosen for fault in faults_of(case.reference(), tmp_path / "case.py")]
+    assert not faults, "\n".join(faults)
+
+
+def rules_that_give_tensors():
+    """The last parts of the PyTorch names of each. Operators are left out, as no case spells their names."""
+    for path in (cases.FOLDER.parent.parent / "ms_compat").rglob("*.py"):
+        for node in ast.parse(path.read_text()).body:
+            if isinstance(node, ast.FunctionDef) and node.returns and RETURNS_TENSOR.search(ast.unparse(node.returns)):
+                apis = re.findall(r"'[\w.]*\.(\w+)'", " ".join(map(ast.unparse, node.decorator_list)))
+                if apis and not any(api.startswith("__") for api in apis):
+                    yield set(apis)
+
+
+def test_every_rule_that_gives_a_tensor_has_a_case_or_an_excuse():
+    texts = [case.text for case in cases.read(cases.families()) if "raises" not in case.flags]
+    named = {*re.findall(r"\.(\w+)", " ".join(texts)), *WITHOUT_CASE}
+    rules = list(rules_that_give_tensors())
+    assert {"conv2d"} in rules
+    assert [names for names in rules if not names & named and not any(map(EXCUSED.fullmatch, names))] == []

@@ -75,6 +75,29 @@ Ref Augment(Machine& machine, const Args& args) {
 // Views need no links here.
 Ref Shared(Machine& machine, const Args& args) { return machine.Call(args[1], {args[0]}); }
 
+Ref GetItem(Machine& machine, const Args& args) { return machine.GetItem(args[0], args[1]); }
+
+Ref WithItems(Machine& machine, const Args& args) {
+  const Ref copy = Run(machine, kRule, "clone", {args[0]});
+  machine.SetItem(copy, args[1], args[2]);
+  return copy;
+}
+
+// The rules of einops end in this, which takes the tensor, the pattern, the operation, the lengths
+// of axes, and perhaps a reduction.
+Ref ByPattern(Machine& machine, const Args& args) {
+  const Object* lengths = As(args[3], Layout::kDict);
+  if (lengths == nullptr || lengths->is_vague || !args[2].is_str()) return Ref::Unknown();
+  std::vector<Keyword> keywords;
+  for (size_t i = 0; i < lengths->entry_count(); ++i) {
+    if (lengths->key(i).is_str()) keywords.push_back({lengths->key(i).name(), lengths->entry_value(i)});
+  }
+  Refs operands = {args[0], args[1]};
+  if (args[4].is_given()) operands.push_back(args[4]);
+  const Name function = args[4].is_given() ? PY_NAME("reduce") : args[2].name();
+  return machine.Call(machine.GetAttr(machine.Import("einops"), function), {operands, keywords});
+}
+
 Ref NamespaceOf(Machine& machine, const Args& args) {
   return args[0].is_str() ? Namespace(machine, args[0].name()) : Ref::Unknown();
 }
@@ -87,6 +110,41 @@ Ref IsGradEnabled(Call& call) {
 }
 Ref SwitchGradMode(Call& call) { return call.machine.NewTuple({Ref::None(), Ref::None()}); }
 Ref Gradient(Call& /*call*/) { return Ref::Unknown(); }
+
+// An input that the outputs do not use may get None.
+Ref Gradients(Call& call) {
+  const bool may_be_none = call.Flag("allow_unused") && !call.Flag("materialize_grads");
+  const std::vector<TensorType> types =
+      AsTensor(call["inputs"]) ? std::vector{call.Type("inputs")} : call.Types("inputs");
+  if (call.gave_up()) return Ref::Unknown();
+  if (!may_be_none) return call.Results(types);
+  return call.machine.NewTuple(Refs(types.size(), Ref::Unknown()));
+}
+
+// Applies a function to a value, or to each item of a tuple.
+Ref ForEach(Machine& machine, Ref value, absl::FunctionRef<Ref(Ref)> function) {
+  const Object* tuple = As(value, Layout::kTuple);
+  if (tuple == nullptr || tuple->is_vague) return AsTensor(value) ? function(value) : Ref::Unknown();
+  Refs results;
+  for (const Ref item : tuple->items) results.push_back(function(item));
+  return machine.NewTuple(results);
+}
+
+Ref Jacobian(Call& call) {
+  Machine& machine = call.machine;
+  const Refs inputs = AsTensor(call["inputs"]) ? Refs{call["inputs"]} : call.Items("inputs");
+  if (call.gave_up()) return Ref::Unknown();
+  return ForEach(machine, machine.Call(call["func"], {.positional = inputs}), [&](Ref output) {
+    return ForEach(machine, call["inputs"], [&](Ref input) {
+      TensorType block = TypeOf(machine, input);
+      const TensorType rows = TypeOf(machine, output);
+      if (!block.ranked || !rows.ranked) return call.Result(TensorType(block.dtype));
+      block.shape.insert(block.shape.begin(), rows.shape.begin(), rows.shape.end());
+      return call.Result(block);
+    });
+  });
+}
+
 Ref False(Call& /*call*/) { return Ref::Bool(false); }
 Ref True(Call& /*call*/) { return Ref::Bool(true); }
 Ref Plain(Call& call) { return Unbox(call["input"]); }
@@ -128,12 +186,17 @@ Ref CopyAsParameter(Call& call) {
 }
 
 constexpr Binding kBindings[] = {
-    {kRule, "at writing stored_name public_name formattable formattables", "input", Identity},
+    {kRule, "at stepped writing stored_name public_name formattable formattables", "input", Identity},
     {kRule, "plain", "input", Plain},
     {kRule, "is_grad_enabled", "", IsGradEnabled},
     {kRule, "grad_of", "input", Gradient},
+    {kRule, "autograd_grad:grad",
+     "outputs inputs grad_outputs retain_graph create_graph only_inputs allow_unused "
+     "materialize_grads",
+     Gradients},
+    {kRule, "jacobian", "func inputs create_graph strict vectorize", Jacobian},
     {kRule, "_switch", "*rest", SwitchGradMode},
-    {kRule, "is_builtin_layer has_links", "input", False},
+    {kRule, "is_builtin_layer has_links compiling", "input", False},
     {kOps, "isconstant", "input", True},
     {kRule, "set_default_dtype", "dtype|d", SetDefaultDType},
     {kRule, "name_weights manual_seed", "*rest", Nothing},
@@ -151,6 +214,9 @@ Ref ReplaceRule(Machine& machine, Name name) {
   const Classes& classes = ClassesOf(machine);
   if (name == "Module") return classes.module;
   if (name == "Size") return classes.size;
+  if (name == "wraps") return machine.GetAttr(machine.Import("functools"), name);
+  if (name == "parse_shape") return machine.GetAttr(machine.Import("einops"), name);
+  if (name == "einops_einsum") return machine.GetAttr(machine.Import("einops"), PY_NAME("einsum"));
   constexpr NativeEntry kNatives[] = {{"call_method", CallMethod},
                                       {"get_attribute", GetAttribute},
                                       {"has_attribute", HasAttribute},
@@ -158,6 +224,9 @@ Ref ReplaceRule(Machine& machine, Name name) {
                                       {"operate", Operate},
                                       {"augment", Augment},
                                       {"shared", Shared},
+                                      {"getitem", GetItem},
+                                      {"with_items", WithItems},
+                                      {"_by_pattern", ByPattern},
                                       {"Namespace", NamespaceOf},
                                       {"Unconverted", Unconverted}};
   for (const NativeEntry& entry : kNatives) {

@@ -35,6 +35,13 @@ Ref Sized(Call& call) {
 
 Ref Like(Call& call) { return Fill(call, call.Type().WithDType(call.DTypeOr(call.Type().dtype))); }
 
+Ref Sample(Call& call) {
+  TensorType type = call.Type("rate");
+  const Shape counts = call.Sizes("sample_shape");
+  if (type.ranked) type.shape.insert(type.shape.begin(), counts.begin(), counts.end());
+  return call.Result(type);
+}
+
 Ref FromData(Call& call) {
   Machine& machine = call.machine;
   const Ref data = call["data"];
@@ -69,8 +76,7 @@ Ref Legacy(Call& call) {
     return Construct(call.machine, call.args.Drop(1).positional, call.Type().dtype);
   if (call.op() == "float_tensor")
     return Construct(call.machine, call.args.positional, DType::kFloat32);
-  const Refs arguments = call.Items("arguments");
-  return call.gave_up() ? Ref::Unknown() : Construct(call.machine, arguments, call.DTypeOr({}));
+  return Construct(call.machine, call.args.Drop(1).positional, call.DTypeOr({}));
 }
 
 Ref Arange(Call& call) {
@@ -204,7 +210,7 @@ constexpr Binding kBindings[] = {
      FromData, kRandom},
     {kRule, "new", "input *rest", Legacy},
     {kRule, "float_tensor", "*rest", Legacy},
-    {kRule, "_construct", "arguments dtype", Legacy},
+    {kRule, "_construct", "dtype *rest", Legacy},
     {kFunctions, "arange range:arange", "start end step dtype", Arange, kInt64},
     {kOps, "numpy_arange:arange", "start end|stop step dtype", Arange, kInt32},
     {kFunctions, "linspace", "start end|stop steps|num dtype", Linspace},
@@ -216,6 +222,7 @@ constexpr Binding kBindings[] = {
     {kFunctions, "fftfreq", "n d dtype", Vector, kFloat32},
     {kFunctions, "randint", "low high size seed dtype", RandomIntegers},
     {kRule, "normal", "mean std size dtype", Normal, kRandom},
+    {kRule, "Poisson.sample:poisson", "sample_shape rate", Sample},
     {kRule, "multinomial", "input num_samples replacement", Multinomial},
     {kRule, "new_weight", "name shape dtype wanted=True", NewWeight},
     {kRule, "blank_weight", "shape dtype wanted=True", NewWeight},

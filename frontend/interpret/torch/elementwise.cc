@@ -135,6 +135,7 @@ constexpr Binding kBindings[] = {
      "cosh "
      "tanh asinh acosh atanh sigmoid erf erfc erfinv lgamma digamma sinc i0 deg2rad rad2deg logit",
      "input|x eps", Elementwise, kFloating},
+    {kAll, "softsign tanhshrink", "input|x", Elementwise, kFloating},
     {kOps, "bessel_i0e bessel_i1 bessel_i1e", "input", Elementwise, kFloating},
     {kAll, "neg negated:neg negative:neg sign sgn floor ceil trunc frac positive conj", "input|x",
      Elementwise, kPromote},
@@ -180,8 +181,7 @@ constexpr Binding kBindings[] = {
     {kAll,
      "relu positive_part:relu relu6 hardtanh leaky_relu rrelu threshold elu celu selu gelu silu "
      "mish "
-     "softplus logsigmoid softsign hardsigmoid hardswish hardshrink softshrink tanhshrink "
-     "fast_gelu",
+     "softplus logsigmoid hardsigmoid hardswish hardshrink softshrink fast_gelu",
      "input|x|input_x *rest min_val max_val negative_slope lower upper training threshold value "
      "alpha approximate beta lambd",
      SameType},

@@ -24,13 +24,24 @@ Shape SizesOrLike(Call& call) {
   return call.Type("like").shape;
 }
 
+// The same bytes as another dtype, whose width scales the last size.
+Ref Reinterpret(Call& call, Ref dtype) {
+  Machine& machine = call.machine;
+  TensorType type = call.Type().WithDType(ReadDType(machine, dtype));
+  const auto width = [&](Ref tensor) {
+    return machine.ToDim(Run(machine, kRule, "element_size", {tensor}));
+  };
+  if (type.rank() > 0) {
+    type.shape.back() = FloorDiv(type[-1] * width(call["input"]),
+                                 width(NewConstant(machine, {type, {}})));
+  }
+  return call.View(type);
+}
+
 Ref Reshape(Call& call) {
   Machine& machine = call.machine;
   const Ref dtype = call["dtype"].Or(call.args[1]);
-  if (machine.TypeOf(dtype) == ClassesOf(machine).dtype) {
-    call.GiveUp();
-    return call.View(TensorType(ReadDType(machine, dtype)));
-  }
+  if (machine.TypeOf(dtype) == ClassesOf(machine).dtype) return Reinterpret(call, dtype);
   return Reshaped(call, shapes::Reshape(call.check, call.Type(), SizesOrLike(call)));
 }
 

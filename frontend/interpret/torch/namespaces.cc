@@ -87,7 +87,7 @@ Ref PyTorchMember(Machine& machine, std::string_view parent, std::string_view na
     const Ref callable = Runtime::Of(machine).Callable(*api).Or(Ref::Unknown());
     // A function may have the name of its file: `from torch.nn.utils.weight_norm import
     // weight_norm`.
-    if (As(callable, Layout::kFunction) != nullptr && catalog.Namespace(path) == path) {
+    if (callable.is_object() && AsClass(callable) == nullptr && catalog.Namespace(path) == path) {
       for (const std::string_view inner : NamesIn(path))
         machine.Define(callable.object(), inner, PyTorchMember(machine, path.text(), inner));
     }
@@ -197,6 +197,10 @@ void AddNamespaces(Machine& machine, Class* space) {
   machine.AddModule("torch", [](Machine& m, Object* module) {
     Runtime::Of(m).UsePyTorch();
     Fill(m, module, PY_NAME("torch"));
+  });
+  machine.AddModule("torchvision", [](Machine& m, Object* module) {
+    Runtime::Of(m).UsePyTorch();
+    Fill(m, module, PY_NAME("torchvision"));
   });
   machine.AddModule("mindspore",
                     [](Machine& m, Object* module) { Fill(m, module, PY_NAME("mindspore")); });

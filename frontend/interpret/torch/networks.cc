@@ -44,8 +44,9 @@ Ref LayerNormFromAxis(Call& call) {
 }
 
 Ref LocalResponseNorm(Call& call) {
-  call.check.Rank({"input", call.Type()}, 3, analysis::kMaxRank);
-  return SameType(call);
+  const TensorType input = call.Type();
+  call.check.Rank({"input", input}, 3, analysis::kMaxRank);
+  return call.Result(input.WithDType(shapes::AsFloating(input.dtype)));
 }
 
 Ref Attention(Call& call) {
@@ -92,9 +93,12 @@ Ref Divergence(Call& call) {
     return TypeOf(machine, Run(machine, kOps, "empty",
                                {machine.GetAttr(call[name], PY_NAME("batch_shape"))}));
   };
-  const Ref entropy = machine.CallMethod(call["p"], PY_NAME("entropy"));
+  // A distribution over classes has no mean, and some others have no entropy.
+  Ref real = machine.CallMethod(call["p"], PY_NAME("entropy"));
+  if (!machine.Catch(machine.types().not_implemented_error).is_absent() || real.is_unknown())
+    real = machine.GetAttr(call["p"], PY_NAME("mean"));
   return call.Result(shapes::Broadcast(call.check, batch("p"), batch("q"))
-                         .WithDType(TypeOf(machine, entropy).dtype));
+                         .WithDType(TypeOf(machine, real).dtype));
 }
 
 Ref CtcLoss(Call& call) {

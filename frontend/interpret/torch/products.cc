@@ -73,7 +73,32 @@ Ref DistancesOfRows(Call& call) {
   return call.Result({input.dtype, {FloorDiv(rows * (rows - 1), 2)}});
 }
 
+// In this form each tensor is followed by its axes as numbers, and the result's may come last.
+Ref EinsumOfLists(Call& call) {
+  Machine& machine = call.machine;
+  std::string equation;
+  std::vector<TensorType> operands;
+  for (size_t i = 0; i < call.args.size(); i += 2) {
+    const bool is_result = i + 1 == call.args.size();
+    if (!is_result) operands.push_back(TypeOf(machine, call.args[i]));
+    equation += is_result ? "->" : i == 0 ? "" : ",";
+    const Object* axes = AsSequence(call.args[is_result ? i : i + 1]);
+    for (const Ref axis : axes != nullptr ? axes->items : Refs{Ref::Unknown()}) {
+      if (axis == machine.ellipsis()) {
+        equation += "...";
+      } else if (axis.is_int() && axis.integer() >= 0 && axis.integer() < 52) {
+        equation += static_cast<char>(axis.integer() + (axis.integer() < 26 ? 'A' : 'a' - 26));
+      } else {
+        call.GiveUp();
+      }
+    }
+  }
+  return call.Result(call.gave_up() ? TensorType()
+                                    : shapes::Einsum(call.check, equation, operands));
+}
+
 Ref Einsum(Call& call) {
+  if (AsTensor(call["equation"]) != nullptr) return EinsumOfLists(call);
   const std::string_view equation = call.Text("equation");
   const std::vector<TensorType> operands = call.Types("operands");
   return call.Result(call.gave_up() ? TensorType()

@@ -196,8 +196,8 @@ constexpr Binding kBindings[] = {
     {kRule, "dist", "input other p", Distance},
     {kRule, "equal allclose", "input other rtol atol equal_nan", SameElements},
     {kFunctions, "fft ifft fft2 ifft2 fftn ifftn", kTransform, Fourier, kComplex},
-    {kFunctions, "rfft rfft2 rfftn ihfft", kTransform, Fourier, kFromReal},
-    {kFunctions, "irfft irfft2 irfftn hfft", kTransform, Fourier, kToReal},
+    {kFunctions, "rfft rfft2 rfftn ihfft ihfft2 ihfftn", kTransform, Fourier, kFromReal},
+    {kFunctions, "irfft irfft2 irfftn hfft hfft2 hfftn", kTransform, Fourier, kToReal},
     {kFunctions, "rfftfreq", "n d dtype", RealFrequencies},
 };
 

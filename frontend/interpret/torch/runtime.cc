@@ -5,7 +5,9 @@
 #include "absl/strings/strip.h"
 #include "frontend/interpret/torch/call.h"
 #include "frontend/interpret/torch/cells.h"
+#include "frontend/interpret/torch/formulas.h"
 #include "frontend/interpret/torch/torch.h"
+#include "frontend/interpret/torch/vision.h"
 #include "frontend/interpret/torch/writes.h"
 #include "frontend/rules/catalog.h"
 
@@ -28,10 +30,10 @@ Ref RunInPlace(Machine& machine, const Args& args) {
 Runtime::Runtime(Machine& machine) : machine_(machine) {
   rows_.reserve(1500);
   for (const Bindings table :
-       {CompatBindings(), CreationBindings(), ElementwiseBindings(), ImageBindings(),
-        IndexingBindings(), JoiningBindings(), LayoutBindings(), MemberBindings(),
+       {CompatBindings(), CreationBindings(), ElementwiseBindings(), FormulaBindings(),
+        ImageBindings(), IndexingBindings(), JoiningBindings(), LayoutBindings(), MemberBindings(),
         NetworkBindings(), ProductBindings(), RecurrentBindings(), ReductionBindings(),
-        TensorBindings(), WriteBindings()}) {
+        TensorBindings(), VisionBindings(), WriteBindings()}) {
     for (const Binding& binding : table) {
       for (const std::string_view word : absl::StrSplit(binding.names, ' ')) {
         const size_t colon = word.find(':');
@@ -121,13 +123,14 @@ Ref Runtime::DefineRule(std::string_view file, Name name, absl::FunctionRef<Ref(
   // As a decorator, `no_grad` changes no shape.
   if (type != nullptr && name == "_Mode")
     machine_.Define(type, {{"__call__", [](Machine&, const Args& args) { return args[1]; }}});
-  if (type == nullptr || !type->is_layer || type == classes_.module) return value;
+  if (type == nullptr || type == classes_.module) return value;
+  const std::string_view method = type->is_layer ? "construct" : "sample";
+  if (const Native* body = Bound(kRule, absl::StrCat(name, ".", method))) {
+    machine_.Define(type, method, machine_.NewNative(method, RunWithSettings, {}, body->data));
+  }
+  if (!type->is_layer) return value;
   if (!file.ends_with("containers.py")) type->data = kHidesPrivate;
   AmendContainer(machine_, type);
-  if (const Native* body = Bound(kRule, absl::StrCat(name, ".construct"))) {
-    machine_.Define(type, "construct",
-                    machine_.NewNative("construct", RunWithSettings, {}, body->data));
-  }
   if (const Ref body = machine_.Field(type, PY_NAME("construct")); !body.is_absent()) {
     machine_.Define(type, "forward", body);
   }
