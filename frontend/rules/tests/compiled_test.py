@@ -123,6 +123,10 @@ def assignment_through_at(model, x):
     return x
 
 
+def rounded_step(model, x):
+    return ms_compat.arange(0, 1, 1 / 11)
+
+
 def numpy_draw(model, x):
     return x[ms_compat.randperm(2)]
 
@@ -135,6 +139,7 @@ def numpy_draw(model, x):
         (change_of_shape, "Parameter's shape"),
         (write_to_view, "a view"),
         (assignment_through_at, "with_items"),
+        (rounded_step, "count steps"),
         (numpy_draw, "repeat it"),
     ],
 )

@@ -179,6 +179,16 @@ def is_plain_module(value: Any) -> bool:
     return False
 
 
+def sizes_parameter(value: Any) -> bool:
+    """Whether the call that takes it stands directly in `Parameter(...)`."""
+    return False
+
+
+def is_sequential(value: Any) -> bool:
+    """Whether it is a Sequential, or of a subclass."""
+    return False
+
+
 def has_plain_keys(value: Any) -> bool:
     """Whether it is an OrderedDict that is written out, with names that a Cell takes."""
     return False

@@ -83,7 +83,7 @@ def mul_method(input: Tensor, other: Any) -> Tensor:
     return input.mul(other)
 
 
-def _quotient(input: Tensor, other: Tensor) -> Tensor:
+def exact_quotient(input: Tensor, other: Tensor) -> Tensor:
     """The gradient of MindSpore's complex quotient lacks a conjugate."""
     if not is_complex(input):
         return input / other
@@ -97,7 +97,7 @@ def _quotient(input: Tensor, other: Tensor) -> Tensor:
 @rule("torch.true_divide", "Tensor.true_divide", "Tensor.__truediv__")
 def true_divide(input: Any, other: Any) -> Floats:
     if needs_promotion(input, other):
-        return combined(_quotient, input, other)
+        return combined(exact_quotient, input, other)
     return input / other
 
 

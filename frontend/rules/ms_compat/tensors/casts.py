@@ -42,7 +42,7 @@ def to(
     if dtype is not None and not rare(is_bool(dtype)):
         return _to_dtype(input, dtype)
     if is_tensor(target):
-        return _to_dtype(input, target.dtype)
+        return _to_dtype(before_cast(input, target), target.dtype)
     if is_dtype(target) or rare(isinstance(target, type)):
         return _to_dtype(input, target)
     return input

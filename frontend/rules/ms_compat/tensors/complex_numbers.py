@@ -2,10 +2,11 @@
 
 import math
 
+import mindspore as ms
 from mindspore import Tensor, ops
 
 from ..core.facts import is_complex
-from ..core.kinds import Alias, Complexes, Reals, View
+from ..core.kinds import Alias, Complexes, Mask, Reals, View
 from ..core.registry import attribute, rule
 from .arithmetic import atan2
 from .promotion import floating
@@ -53,6 +54,11 @@ def conj(input: Tensor) -> Alias:
 @rule("torch.resolve_conj", "Tensor.resolve_conj", "torch.resolve_neg", "Tensor.resolve_neg")
 def resolved(input: Tensor) -> Alias:
     return input
+
+
+@rule("torch.isreal", "Tensor.isreal")
+def isreal(input: Tensor) -> Mask:
+    return ops.imag(input) == 0 if is_complex(input) else ops.ones_like(input, dtype=ms.bool_)
 
 
 @rule("torch.angle", "Tensor.angle")

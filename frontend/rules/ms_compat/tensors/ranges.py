@@ -7,6 +7,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_int, is_tensor, rare
 from ..core.kinds import AnyDtype, DeviceLike, DType, Floats
 from ..core.registry import rule
@@ -34,8 +35,20 @@ def _counted(start: Any, end: Any, step: Any, dtype: DType) -> Tensor:
     return _from_array(start + step * np.arange(count), dtype)
 
 
+@ops.constexpr
+def _check_count(start: Any, end: Any, step: Any) -> None:
+    """The compiler rounds a float of many digits to float32, which can add an element to the range or take one."""
+    steps = (end - start) / step
+    is_rounded = any(each == float(np.float32(each)) != float(str(np.float32(each))) for each in (start, end, step))
+    if is_rounded and steps != round(steps) and math.isclose(steps, round(steps), rel_tol=1e-6):
+        raise RuntimeError(f"a compiled graph cannot count steps of {step} exactly: scale a range of integers")
+
+
 def _stepped(start: Any, end: Any, step: Any, dtype: DType) -> Tensor:
-    return _counted(_number(start), _number(end), _number(step), dtype)
+    start, end, step = _number(start), _number(end), _number(step)
+    if compiling():
+        _check_count(start, end, step)
+    return _counted(start, end, step, dtype)
 
 
 @rule("torch.arange")

@@ -5,6 +5,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
+from ..core.compiling import compiling
 from ..core.facts import is_complex, is_floating, is_mask, rare
 from ..core.kinds import Alias, Floats, Mask, Reals
 from ..core.registry import rule
@@ -151,8 +152,11 @@ def positive_part(input: Tensor) -> Tensor:
 
 @rule("torch.signbit", "Tensor.signbit")
 def signbit(input: Tensor) -> Mask:
-    """Reads the bit itself, which is set in -0.0 too."""
-    return ops.stop_gradient(input).astype(ms.float64).reshape(-1).view(ms.int64).reshape(input.shape) < 0
+    """Reads the bit itself, which is set in -0.0 too. A graph cannot, so it asks which side of zero an angle is on."""
+    input = ops.stop_gradient(input).astype(ms.float64)
+    if compiling():
+        return ops.atan2(input, -ops.ones_like(input)) < 0
+    return input.reshape(-1).view(ms.int64).reshape(input.shape) < 0
 
 
 @rule("torch.copysign", "Tensor.copysign")

@@ -12,6 +12,8 @@ from .transcendental import log1p
 
 _WINITZKI = 0.147
 _NEWTON_STEPS = 4
+# From here on, this many levels of the continued fraction for erfcx are exact in float64.
+_FRACTION_START, _FRACTION_DEPTH = 3.0, 32
 
 
 @rule("torch.erf", "torch.special.erf")
@@ -27,6 +29,18 @@ def erf_method(input: Tensor) -> Floats:
 @rule("torch.erfc", "Tensor.erfc", "torch.special.erfc")
 def erfc(input: Tensor) -> Floats:
     return ops.erfc(floating(input))
+
+
+@rule("torch.special.erfcx")
+def erfcx(input: Tensor) -> Floats:
+    input = floating(input)
+    is_far, start = input >= _FRACTION_START, in_dtype(_FRACTION_START, input.dtype)
+    near, far = ops.where(is_far, start, input), ops.where(is_far, input, start)
+    fraction = far
+    for level in range(_FRACTION_DEPTH, 0, -1):
+        fraction = far + level / 2 / fraction
+    scale = in_dtype(1 / math.sqrt(math.pi), input.dtype)
+    return ops.where(is_far, scale / fraction, ops.exp(near * near) * ops.erfc(near))
 
 
 def _inverse_erf(value: Tensor, gap: Tensor) -> Tensor:
@@ -101,6 +115,33 @@ def polygamma(n: int, input: Tensor) -> Floats:
     return ops.polygamma(Tensor(n), floating(input)) if n else digamma(input)
 
 
+@rule("Tensor.polygamma")
+def polygamma_method(input: Tensor, n: int) -> Floats:
+    return polygamma(n, input)
+
+
+def _matched(input: Any, other: Any) -> tuple[Tensor, Tensor]:
+    """Floats of one dtype and one shape."""
+    input, other = promoted((input, other))
+    input, other = floating(input), floating(other)
+    return input + ops.zeros_like(other), other + ops.zeros_like(input)
+
+
+@rule("torch.igamma", "Tensor.igamma", "torch.special.gammainc")
+def igamma(input: Tensor, other: Tensor) -> Floats:
+    return ops.igamma(*_matched(input, other))
+
+
+@rule("torch.igammac", "Tensor.igammac", "torch.special.gammaincc")
+def igammac(input: Tensor, other: Tensor) -> Floats:
+    return ops.igammac(*_matched(input, other))
+
+
+@rule("torch.special.zeta")
+def zeta(input: Any, other: Any) -> Floats:
+    return ops.zeta(*_matched(input, other))
+
+
 @rule("torch.mvlgamma", "Tensor.mvlgamma", "torch.special.multigammaln")
 def mvlgamma(input: Tensor, p: int) -> Floats:
     return sum([lgamma(input - step / 2) for step in range(p)]) + p * (p - 1) / 4 * math.log(math.pi)
@@ -109,6 +150,15 @@ def mvlgamma(input: Tensor, p: int) -> Floats:
 @rule("torch.special.ndtr")
 def ndtr(input: Tensor) -> Floats:
     return ops.erfc(-floating(input) / math.sqrt(2)) / 2
+
+
+@rule("torch.special.log_ndtr")
+def log_ndtr(input: Tensor) -> Floats:
+    input = floating(input)
+    scaled = input * in_dtype(math.sqrt(0.5), input.dtype)
+    is_low, zero = input < -1, ops.zeros_like(input)
+    low, high = ops.where(is_low, scaled, zero), ops.where(is_low, zero, scaled)
+    return ops.where(is_low, ops.log(erfcx(-low) / 2) - low * low, log1p(-ops.erfc(high) / 2))
 
 
 @rule("torch.special.ndtri")

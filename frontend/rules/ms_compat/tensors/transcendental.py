@@ -10,7 +10,7 @@ from mindspore import Tensor, ops
 from ..core.facts import is_complex, is_double, rare
 from ..core.kinds import Floats
 from ..core.registry import rule
-from .arithmetic import true_divide
+from .arithmetic import exact_quotient, true_divide
 from .promotion import floating
 
 # Below this, MindSpore's expm1 and log1p lose digits, and eight terms of a series lose none.
@@ -153,7 +153,7 @@ def log10(input: Tensor) -> Floats:
 @rule("torch.tan", "Tensor.tan")
 def tan(input: Tensor) -> Floats:
     if rare(is_complex(input)):
-        return true_divide(ops.sin(input), ops.cos(input))
+        return exact_quotient(ops.sin(input), ops.cos(input))
     return ops.tan(floating(input))
 
 

@@ -217,6 +217,12 @@ def char_tensor_class() -> type:
     return CharTensor
 
 
+@rule("torch.ByteStorage.from_buffer")
+def bytes_from_buffer(buffer: Any) -> np.ndarray:
+    """An array stands for the storage, which is only good for `ByteTensor`."""
+    return np.frombuffer(buffer, np.uint8).copy()
+
+
 @rule("torch.ByteTensor", "torch.cuda.ByteTensor")
 def byte_tensor(*args: Any, device: DeviceLike = None) -> Indices:
     return _construct(ms.uint8, *args)
