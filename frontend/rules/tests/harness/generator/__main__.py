@@ -48,7 +48,7 @@ def _calls_of(
     names = {api.rpartition(".")[2].removesuffix("_") for api in rule.apis}
     starts = starts or [call for calls in known.values() for call in calls if call.name.removesuffix("_") in names]
     found: dict[str, tuple[Case, set[str], Observation] | None] = {}
-    for _ in range(_TRIES_PER_CALL * max(count, 4) * bool(starts)):
+    for _ in range(_TRIES_PER_CALL * max(count, 15) * bool(starts)):
         call = mutations.mutated(draw, draw.choice(starts), rule)
         if call.api.startswith("Tensor.") and not call.args or call.as_case() in found:
             continue

@@ -18,13 +18,14 @@ _FILES_LEFT_OUT = {
     "tensors.devices tensors.dtypes tensors.seeds": "they are settings",
     "layers.sizes networks.reductions patterns.plans": "they take no tensor",
     "layers.lazy_layers": "they have no weights to copy before the first call, and then are ordinary layers",
+    "vision.regions": "PyTorch does not check a region's image index, and crashes on a generated one",
     "arrays.sparse": "a sparse tensor cannot be compared or generated",
 }
 # Rules, and why they get none.
 _RULES_LEFT_OUT = {
     "AdaptiveAvgPoolNd AdaptiveMaxPoolNd AvgPoolNd BatchNormNd ConvNd ConvTransposeNd DropoutNd InstanceNormNd "
     "LPPoolNd Loss MaxPoolNd MaxUnpoolNd NormBase RNNBase RNNCellBase WeightedLoss": "they run as their subclasses",
-    "Compose Lambda LambdaV2 applied": "they take a function",
+    "Compose Lambda LambdaV2 applied ConvNormActivation": "they take a function or a class",
     "InterpolationMode activation_named allow_ops_in_compiled_graph flatten_parameters module_clones record_stream "
     "set_default_tensor_type assert_has_ops": "they compute nothing",
     "data_ptr stride is_contiguous": "they describe memory, which the frameworks lay out differently",
@@ -33,6 +34,8 @@ _RULES_LEFT_OUT = {
     "ToPILImage ToTensor PILToTensor pil_to_tensor to_pil_image to_tensor from_numpy frombuffer": "they convert "
     "between tensors and other objects",
     "pad_packed_sequence unpack_sequence invert_permutation": "they take only what packing gives",
+    "paired_ifft paired_irfft paired_rfft solve_with_factors symeig": "PyTorch has removed them",
+    "deform_conv2d_operator": "it only reorders the arguments of deform_conv2d",
     "reflected_matmul": "no number can stand before `@`",
 }
 _SUBSCRIPTS = [Rule(name, "tensors", [f"Tensor.__{name}__"], [], {}) for name in ("getitem", "setitem")]

@@ -20,6 +20,7 @@ _MORE = [
     "torch.fft.fft2(s), torch.fft.ifft(s), torch.fft.ifftn(s), torch.fft.ihfft(s)",
     "torch.fft.rfft(s), torch.fft.rfftn(s)",
     "torch.binomial(j.float(), u), torch.multinomial(u, 2), F.triplet_margin_with_distance_loss(x, y, p)",
+    "torchvision.ops.Conv3dNormActivation(4, 3)(vol)",
     "VF.get_dimensions(im), VF.get_image_size(im), VF.get_image_num_channels(im)",
     "V2.ToDtype(torch.float32, scale=True)(ints(9, 3, 4, 5).byte()), V2.ToImage()(a)",
     "einops_layers.Rearrange('b c d -> d (b c)')(a), einops_layers.Reduce('b c d -> d b', 'max')(a)",

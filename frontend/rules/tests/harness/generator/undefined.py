@@ -9,15 +9,15 @@ from ..observation import Values
 from .calls import WHOLE, Call, Code, Operand, leaves, operands
 from .mutations import traits
 
-# Memory that was never written, or vectors whose sign is free.
-_ANY_VALUES = {"empty", "empty_like", "new_empty", "new", "resize", "resize_as", "svd", "eigh", "qr", "eig"}
+# Memory that was never written, or factors whose signs or order are free.
+_ANY_VALUES = {"empty", "empty_like", "new_empty", "new", "resize", "resize_as", "svd", "eigh", "qr", "eig", "eigvals"}
 _ANY_AMONG_TIES = {"topk", "kthvalue", "median", "nanmedian", "mode", "quantile", "nanquantile"}
 _ANY_AMONG_WRITES = {"scatter", "index_copy", "index_put", "put", "max_unpool1d", "max_unpool2d", "max_unpool3d"}
 _NEEDS_ORDER = {"searchsorted": 0, "bucketize": 1}
 _MATRICES = {
     "inverse", "inv", "det", "slogdet", "logdet", "solve", "solve_triangular", "triangular_solve", "cholesky",
     "cholesky_solve", "cholesky_inverse", "pinv", "pinverse", "matrix_rank", "matrix_power", "matrix_exp", "svdvals",
-    "eigvalsh", "lstsq",
+    "eigvalsh", "lstsq", "eig", "eigvals",
 }  # fmt: skip
 _TO_WHOLE = dict.fromkeys(("long", "int", "short"), "int64") | dict.fromkeys(("byte", "char"), "uint8")
 _TO_WHOLE |= dict.fromkeys(("type_as", "to", "type", "copy", "fill", "new_tensor"), "")
