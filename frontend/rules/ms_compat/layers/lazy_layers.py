@@ -22,7 +22,7 @@ def _grow(weight: Tensor | None, shape: Shape) -> None:
         weight._compat_lazy = False
 
 
-@rule("torch.nn.is_lazy")
+@rule("torch.nn.parameter.is_lazy")
 def is_lazy(param: Any) -> bool:
     return getattr(param, "_compat_lazy", False)
 
