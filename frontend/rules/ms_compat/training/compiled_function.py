@@ -26,8 +26,8 @@ class _GraphContext:
 class _AttributesAsLocals(ast.NodeTransformer):
     def __init__(self, tree: ast.AST, owner: str) -> None:
         self._owner = owner
-        stores = (node for node in ast.walk(tree) if self._is_owned(node) and isinstance(node.ctx, ast.Store))
-        self.names = {node.attr for node in stores}
+        owned: list[Any] = [node for node in ast.walk(tree) if self._is_owned(node)]
+        self.names = {node.attr for node in owned if isinstance(node.ctx, ast.Store)}
 
     def _is_owned(self, node: Any) -> bool:
         return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == self._owner
