@@ -26,7 +26,9 @@ def _keys(input: Tensor) -> Tensor:
         return keys.astype(ms.int32)
     if not is_floating(keys):
         return keys
-    return ops.minimum(keys, Tensor(_LARGEST[keys.itemsize], keys.dtype)).masked_fill(ops.isnan(keys), math.inf)
+    # Not `minimum`: the compiler drops one whose bound is the largest number.
+    finite = ops.where(keys == math.inf, Tensor(_LARGEST[keys.itemsize], keys.dtype), keys)
+    return finite.masked_fill(ops.isnan(keys), math.inf)
 
 
 def _order(input: Tensor, dim: int, descending: bool) -> Tensor:
