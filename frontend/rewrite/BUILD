@@ -35,6 +35,7 @@ cc_library(
         "formats.cc",
         "idioms.cc",
         "imports.cc",
+        "layers.cc",
         "references.cc",
         "writes.cc",
     ],

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "frontend/flow/annotations.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rewrite/file_rewriter.h"
@@ -237,38 +240,6 @@ FileRewriter::Rewritten FileRewriter::RewriteFunctionCall(NodeId call, const Ref
   return spelling.code;
 }
 
-FileRewriter::Rewritten FileRewriter::RewriteLayerCall(NodeId call, const rules::Api& api,
-                                                       std::span<const Actual> actuals) {
-  const rules::Definition& type = *api.rule;
-  const bool writes = HasMark(call, flow::kSeen);
-  std::optional<Spelling> spelling = !writes && survey_.layers().CanBeNative(type)
-                                         ? SpellInPlace(call, type, actuals)
-                                         : std::nullopt;
-  if (!spelling) spelling = Spell(call, type, actuals);
-  RecordSpelling(call, api, type, *spelling);
-  if (const std::optional<flow::Site> obstacle = survey_.layers().ObstacleOf(type)) {
-    const python::File& file = flow_.project().file(obstacle->file);
-    const Position place = file.source->PositionOf(file.tree[obstacle->node].begin);
-    findings_.back().second.advice =
-        absl::StrCat("MindSpore's own layer would behave differently at ", file.source->path(), ":",
-                     place.line, ":", place.column, ".");
-  }
-  if (!writes) return spelling->code;
-  findings_.back().second.advice = "Other code sees what this layer writes to its input.";
-  return Code{absl::StrCat(Compat("writing"), "(", spelling->code->text, ")")};
-}
-
-void FileRewriter::SettleLayers(const flow::Flow& flow, Survey& survey) {
-  std::optional<FileRewriter> trial;
-  survey.layers().Settle([&](flow::Site call) {
-    if (!trial || trial->file_ != call.file) trial.emplace(flow, survey, call.file);
-    const std::optional<Reference> reference = trial->ReferenceAt(trial->tree_.child(call.node, 0));
-    if (!reference || trial->HasMark(call.node, flow::kSeen)) return false;
-    const rules::Definition& type = *reference->api->rule;
-    return trial->SpellInPlace(call.node, type, trial->ActualsOf(call.node, &type)).has_value();
-  });
-}
-
 FileRewriter::Rewritten FileRewriter::RewriteSuperCall(NodeId call, const rules::Api& api) {
   NodeId method = call;
   while (method != kNoNode && tree_.kind(method) != Kind::kFunctionDef)
@@ -281,6 +252,20 @@ FileRewriter::Rewritten FileRewriter::RewriteSuperCall(NodeId call, const rules:
   actuals[0].code = Code{std::string(tree_[tree_.group(method, 2)[0]].name.text())};
   RecordSpelling(call, api, *api.rule, {});
   return CallWith(Compat(api.rule->name.text()), call, actuals);
+}
+
+void FileRewriter::NameAsDType(Actual& type) {
+  const std::optional<Reference> reference = ReferenceAt(type.node);
+  const std::string_view name = tree_[type.node].name.text();
+  if (!reference || !name.ends_with("Tensor") ||
+      absl::StrContains(reference->path.text(), "sparse"))
+    return;
+  const rules::Api* dtype =
+      catalog_.Find(Name("torch." + absl::AsciiStrToLower(absl::StripSuffix(name, "Tensor"))));
+  if (dtype == nullptr || dtype->constant == nullptr) return;
+  type.code = RewriteReference(type.node, {dtype->name, dtype});
+  type.value = kinds_.any_dtype;
+  type.is_repeatable = true;
 }
 
 FileRewriter::Rewritten FileRewriter::RewriteMethodCall(NodeId call, const flow::Meaning& meaning) {
@@ -307,6 +292,8 @@ FileRewriter::Rewritten FileRewriter::RewriteMethodCall(NodeId call, const flow:
   if (kinds_.IsObject(ValueOf(receiver), flow::kSuper)) return RewriteSuperCall(call, *apis[0]);
 
   Actuals actuals = ActualsOf(call, apis[0]->callable(), receiver);
+  if (apis[0]->name == "Tensor.type" && actuals.size() == 2 && !meaning.is_others)
+    NameAsDType(actuals[1]);
   const rules::Api& named = *apis[0];
   apis.erase(std::ranges::remove_if(
                  apis, [&](const rules::Api* api) { return !Fits(*api->callable(), actuals); })

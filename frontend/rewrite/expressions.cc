@@ -224,8 +224,7 @@ FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
       return IndexTrouble::kOther;
     }
     // MindSpore refuses to assign to an empty slice, and cannot export a mask among other indices.
-    const bool may_be_slice = kinds_.MayBe(value, KindsOf(ValueKind::kUnknown)) &&
-                              !kinds_.SeemsTensor(value) && survey_.Reads(Name("slice"));
+    const bool may_be_slice = kinds_.Has(value, kinds_.foreign);
     const bool is_mask = kinds_.SeemsTensor(value) && (kinds_.DTypesOf(value) & flow::kBools) != 0;
     if (is_store && items.size() > 1 && (may_be_slice || is_mask)) return IndexTrouble::kOther;
     // The gradient of its `x[i]` is lost where the tensor `i` is negative.

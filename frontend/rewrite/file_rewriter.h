@@ -135,10 +135,11 @@ class FileRewriter {
   // calls.cc
   Rewritten RewriteCall(NodeId call);
   Rewritten RewriteFunctionCall(NodeId call, const Reference& reference);
-  Rewritten RewriteLayerCall(NodeId call, const rules::Api& api, std::span<const Actual> actuals);
   Rewritten RewriteMethodCall(NodeId call, const flow::Meaning& meaning);
   Rewritten RewriteSuperCall(NodeId call, const rules::Api& api);
   Actuals ActualsOf(NodeId call, const rules::Definition* rule, NodeId receiver = python::kNoNode);
+  // Turns `torch.LongTensor` and its like into the dtype.
+  void NameAsDType(Actual& type);
   bool Fits(const rules::Definition& rule, std::span<const Actual> actuals) const;
   Code Misfit(NodeId call, const rules::Api& api, std::span<const Actual> actuals);
   // Whether the rule comes to just what the user wrote.
@@ -149,6 +150,14 @@ class FileRewriter {
                                        std::span<const Actual> actuals);
   Spelling Spell(NodeId use, const rules::Definition& rule, std::span<const Actual> actuals);
   Code CallWith(std::string callee, NodeId call, std::span<const Actual> actuals);
+
+  // layers.cc
+  Rewritten RewriteLayerCall(NodeId call, const rules::Api& api, std::span<const Actual> actuals);
+  // What stands for a layer's class where it is not called, if MindSpore's layer will do.
+  std::optional<Code> NativeClass(NodeId node, const rules::Definition& type);
+  // A callable that builds MindSpore's layer from arguments like these, and refuses all others.
+  std::optional<Code> Factory(const rules::Definition& type, std::span<const NodeId> arguments);
+  std::optional<size_t> ArityOfFactory(NodeId call, const rules::Definition& type);
 
   // writes.cc
   Rewritten RewriteWrite(NodeId call, const rules::Api& api, Actuals actuals);

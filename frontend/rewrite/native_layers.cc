@@ -70,9 +70,9 @@ void NativeLayers::NoteUse(Site site, Value receiver, Name attribute, Access acc
   }
 }
 
-void NativeLayers::NoteClassAsValue(const Layer& type) {
+void NativeLayers::NoteClassAsValue(const Layer& type, bool is_followed) {
   values_.insert(&type);
-  NoteOtherMaker(type);
+  if (!is_followed || type.native == nullptr) NoteOtherMaker(type);
 }
 
 void NativeLayers::NoteTypeTest(Site site, const Layer& type) {
@@ -105,8 +105,16 @@ bool NativeLayers::IsBuiltElsewhere(const Layer& layer) const {
              used_, [&](const rules::Definition* rule) { return catalog.Builds(*rule, layer); });
 }
 
-void NativeLayers::Settle(absl::FunctionRef<bool(Site)> builds_native) {
+void NativeLayers::Settle(absl::FunctionRef<bool(Site)> builds_native,
+                          absl::FunctionRef<std::optional<size_t>(Site, const Layer&)> arity) {
+  for (const auto& [type, call] : value_calls_) {
+    if (!CanBeNative(*type) || made_otherwise_.contains(type)) continue;
+    const std::optional<size_t> count = arity(call, *type);
+    if (!count || factories_.try_emplace(type, *count).first->second != *count)
+      NoteOtherMaker(*type);
+  }
   for (const Layer* type : values_) {
+    if (!factories_.contains(type)) NoteOtherMaker(*type);
     if (open_test_) Observe(*open_test_, type, AnyName(), Access::kProbe);
   }
   for (const Layer* layer : Candidates()) {
@@ -133,6 +141,13 @@ void NativeLayers::Settle(absl::FunctionRef<bool(Site)> builds_native) {
 std::optional<Site> NativeLayers::ObstacleOf(const Layer& layer) const {
   const auto found = obstacles_.find(&layer);
   return found == obstacles_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<size_t> NativeLayers::FactoryArity(const Layer& layer) const {
+  const auto found = factories_.find(&layer);
+  if (found == factories_.end() || !CanBeNative(layer) || made_otherwise_.contains(&layer))
+    return std::nullopt;
+  return found->second;
 }
 
 Name NativeLayers::Renamed(Value receiver, Name attribute) const {

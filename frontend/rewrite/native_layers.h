@@ -33,16 +33,23 @@ class NativeLayers {
 
   // What the group does, in any order.
   void NoteUse(flow::Site site, analysis::Value receiver, Name attribute, Access access);
-  void NoteClassAsValue(const Layer& type);
+  // `is_followed` says that the analysis sees where the class goes from here.
+  void NoteClassAsValue(const Layer& type, bool is_followed);
   // A test against a class that is held in a variable, or one of an exact type.
   void NoteOpenTypeTest(flow::Site site) { open_test_ = open_test_.value_or(site); }
   void NoteTypeTest(flow::Site site, const Layer& type);
   // Instances of the class in ms_compat may be made other than by calling its name.
   void NoteOtherMaker(const Layer& type) { made_otherwise_.insert(&type); }
   void NoteCall(flow::Site call, const rules::Definition& rule);
+  void NoteCallOfValue(flow::Site call, const Layer& type) {
+    value_calls_.emplace_back(&type, call);
+  }
   void NoteWalk(flow::Site site);
   // Decides. `builds_native` says whether a call of a layer's class has a MindSpore spelling.
-  void Settle(absl::FunctionRef<bool(flow::Site)> builds_native);
+  // `arity` gives the number of arguments of a call through a value, if a factory of MindSpore's
+  // layer that takes just those would do.
+  void Settle(absl::FunctionRef<bool(flow::Site)> builds_native,
+              absl::FunctionRef<std::optional<size_t>(flow::Site, const Layer&)> arity);
 
   bool CanBeNative(const Layer& layer) const {
     return layer.native != nullptr && !obstacles_.contains(&layer);
@@ -53,6 +60,8 @@ class NativeLayers {
   bool IsTestedNatively(const Layer& layer) const {
     return CanBeNative(layer) && pledges_.contains(&layer);
   }
+  // The number of arguments of the factory that stands for a class as a value, if one does.
+  std::optional<size_t> FactoryArity(const Layer& layer) const;
   // What an attribute that is read is called in the output.
   Name Renamed(analysis::Value receiver, Name attribute) const;
 
@@ -72,6 +81,8 @@ class NativeLayers {
   absl::flat_hash_set<std::tuple<analysis::Value, Name, Access>> noted_;
   absl::flat_hash_set<const Layer*> made_otherwise_;
   absl::flat_hash_set<const Layer*> values_;
+  absl::flat_hash_map<const Layer*, size_t> factories_;
+  std::vector<std::pair<const Layer*, flow::Site>> value_calls_;
   std::optional<flow::Site> open_test_;
   absl::flat_hash_set<const rules::Definition*> used_;
   std::vector<std::pair<const Layer*, flow::Site>> constructions_;

@@ -20,13 +20,8 @@ constexpr std::string_view kNoRule =
 }  // namespace
 
 std::optional<FileRewriter::Reference> FileRewriter::ReferenceAt(NodeId node) const {
-  NodeId root = node;
-  while (tree_.kind(root) == Kind::kAttribute) root = tree_.child(root, 0);
-  if (tree_.kind(root) != Kind::kName || tree_[node].Has(python::kStore) ||
-      tree_[node].Has(python::kDel))
-    return std::nullopt;
-  const python::Target::Type type = flow_.project().TargetOf(file_, scopes_.SymbolOf(root)).type;
-  if (type != python::Target::Type::kExternal && type != python::Target::Type::kModule)
+  if (tree_[node].Has(python::kStore) || tree_[node].Has(python::kDel) ||
+      !StartsAtImport(flow_.project(), {file_, node}))
     return std::nullopt;
   const python::Target target = flow_.project().Resolve(file_, node);
   if (target.type != python::Target::Type::kExternal || !rules::IsTorchPath(target.path))
@@ -34,7 +29,7 @@ std::optional<FileRewriter::Reference> FileRewriter::ReferenceAt(NodeId node) co
   const rules::Api* api = catalog_.Find(target.path);
   if (api != nullptr) return Reference{target.path, api};
   // What follows a name that has a rule is an ordinary attribute, as in `torch.__version__.split`.
-  for (NodeId part = node; part != root;) {
+  for (NodeId part = node; tree_.kind(part) == Kind::kAttribute;) {
     part = tree_.child(part, 0);
     const python::Target owner = flow_.project().Resolve(file_, part);
     if (owner.type != python::Target::Type::kExternal) break;
@@ -69,12 +64,9 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
     if (rule != nullptr && rule->is_layer) return {names_.Use("mindspore.nn") + ".Cell"};
     return any_type;
   }
-  if (rule != nullptr && IsTestedType(tree_, node) && survey_.layers().IsTestedNatively(*rule)) {
-    const std::string_view type = rule->native_class.text();
-    Record(node, Finding::Outcome::kNative, api->name.text(), std::string(type));
-    const size_t dot = type.find('.');
-    return {absl::StrCat(names_.Use(absl::StrCat("mindspore.", type.substr(0, dot))),
-                         type.substr(dot))};
+  if (std::optional<Code> native = rule != nullptr ? NativeClass(node, *rule) : std::nullopt) {
+    Record(node, Finding::Outcome::kNative, api->name.text(), native->text);
+    return *std::move(native);
   }
   if (rule != nullptr) {
     RecordSpelling(node, *api, *rule, {});

@@ -113,10 +113,52 @@ TEST(Rewrite, FollowsImportsAcrossFiles) {
 
 TEST(Rewrite, AnInspectedLayerIsOursOnlyWhereImportsReach) {
   const std::string norm = "from torch import nn\nnorm = nn.BatchNorm2d(3)\n";
-  const Files output = ConvertAll(
-      {{"a.py", norm}, {"b.py", "import a\nprint(a.norm.running_var)\n"}, {"c.py", norm}});
+  const Files output =
+      ConvertAll({{"a.py", norm}, {"b.py", "import a\nprint(a.norm.momentum)\n"}, {"c.py", norm}});
   EXPECT_THAT(output.at("a.py"), HasSubstr("ms_compat.BatchNorm2d(3)"));
   EXPECT_THAT(output.at("c.py"), HasSubstr("nn.BatchNorm2d(3).set_train()"));
+}
+
+TEST(Rewrite, AnInitialisationLoopStaysNative) {
+  const std::string text = R"(from torch import nn
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.add_module('norm', nn.BatchNorm2d(3))
+        for m in self.modules():
+            if isinstance(m, nn.BatchNorm2d):
+                nn.init.zeros_(m.weight)
+)";
+  const std::string output = Convert(text);
+  EXPECT_THAT(output, HasSubstr("self.norm = nn.BatchNorm2d(3).set_train()\n"
+                                "        for _, m in self.cells_and_names():\n"
+                                "            if isinstance(m, nn.BatchNorm2d):\n"
+                                "                m.gamma.set_data("));
+  // One instance that cannot be MindSpore's takes all the others with it.
+  EXPECT_THAT(Convert(text + "other = nn.BatchNorm2d(3, momentum=None)\n"),
+              testing::AllOf(HasSubstr("ms_compat.BatchNorm2d(3)"), Not(HasSubstr("gamma"))));
+}
+
+TEST(Rewrite, AClassAsAValueIsNativeWhereItsCallsAllow) {
+  const std::string head = "from torch import nn\ndef make(norm=nn.BatchNorm2d, act=nn.ReLU):\n";
+  EXPECT_THAT(
+      Convert(head + "    return norm(3), act()\n"),
+      HasSubstr(
+          "norm=lambda num_features: nn.BatchNorm2d(num_features).set_train(), act=nn.ReLU)"));
+  for (const std::string use :
+       {"norm(3, momentum=0.2)", "norm(3), norm == nn.BatchNorm2d", "norm(3), [norm]"})
+    EXPECT_THAT(Convert(head + "    return " + use + "\n"),
+                HasSubstr("norm=ms_compat.BatchNorm2d"));
+}
+
+TEST(Rewrite, KeepsTheRestOfSafetensors) {
+  EXPECT_EQ(Convert("import safetensors.torch\n"), "import safetensors\n");
+}
+
+TEST(Rewrite, RenamesAReservedAttributeUnderAnyNameForSelf) {
+  EXPECT_THAT(
+      Convert("import torch\nclass M(torch.nn.Module):\n  def __init__(s):\n    s.cells = 1\n"),
+      HasSubstr("s.cells_ = 1"));
 }
 
 TEST(Rewrite, KeepsAGuardOnlyWhereTheProjectGivesAReason) {

@@ -84,7 +84,7 @@ const Term* Specializer::FromUser(const Actual& actual, NodeId node) {
                     .is_made_plain = actual.is_made_plain,
                     .node = node,
                     .actual = &actual,
-                    .value = facts_.values[node]});
+                    .value = actual.value == Value::kNothing ? facts_.values[node] : actual.value});
   if (actual.code) return term;
   term->is_computed = kind == Kind::kBinOp || kind == Kind::kUnaryOp || kind == Kind::kCompare;
   term->is_quotient = IsQuotient(flow_.project().file(file_), node);

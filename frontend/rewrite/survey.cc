@@ -24,6 +24,11 @@ constexpr size_t kMaxWord = 18;
 
 Name AnyName() { return NativeLayers::AnyName(); }
 
+bool IsTorchSymbol(const flow::Kinds& kinds, Value value) {
+  return kinds.kind(value) == ValueKind::kSymbol && kinds.traits(value) == flow::kExternalName &&
+         rules::IsTorchPath(kinds.name(value));
+}
+
 // These replace a layer's weight, or read it under PyTorch's name.
 bool IsWeightWrapper(std::string_view api) {
   return std::ranges::any_of(
@@ -238,11 +243,6 @@ void Survey::VisitAttribute(python::FileId file, NodeId node) {
   }
 }
 
-bool Survey::IsTorchName(Value value, std::string_view path) const {
-  return kinds_.kind(value) == ValueKind::kSymbol && kinds_.traits(value) == flow::kExternalName &&
-         kinds_.name(value) == path;
-}
-
 bool Survey::HoldsModule(Value value) const {
   return std::ranges::any_of(kinds_.alternatives(value), [&](Value one) {
     if (kinds_.IsOnly(one, flow::kContainerKinds))
@@ -262,7 +262,9 @@ bool Survey::IsSpelledOut(python::FileId file, NodeId types) const {
     });
   }
   const python::Target::Type target = flow_.project().Resolve(file, types).type;
-  return target == python::Target::Type::kExternal || target == python::Target::Type::kBuiltin ||
+  return (target == python::Target::Type::kExternal &&
+          StartsAtImport(flow_.project(), {file, types})) ||
+         target == python::Target::Type::kBuiltin ||
          kinds_.kind(flow_.facts(file).values[types]) == ValueKind::kClass;
 }
 
@@ -278,7 +280,8 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
     return literal ? Name(*literal) : AnyName();
   };
   const Value first = facts.values[children[1]];
-  if (IsTorchName(facts.values[children[0]], "torch.save") && HoldsModule(first)) {
+  if (IsTorchSymbol(kinds_, facts.values[children[0]]) &&
+      kinds_.name(facts.values[children[0]]) == "torch.save" && HoldsModule(first)) {
     // MindSpore's own layers hold operators, which a checkpoint cannot.
     NoteUse(kinds_.any_module, AnyName());
   } else if (callee == "register_buffer" && tree.kind(children[0]) == Kind::kAttribute) {
@@ -290,8 +293,6 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
          name_at(1)});
   } else if (tree.kind(children[0]) != Kind::kName) {
     return;
-  } else if (callee == "slice") {
-    read_.emplace(callee);
   } else if (callee == "isinstance" && children.size() == 3) {
     if (!IsSpelledOut(file, children[2])) layers_.NoteOpenTypeTest(site_);
   } else if (callee == "getattr" || callee == "hasattr" || callee == "setattr" ||
@@ -310,19 +311,34 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
   }
 }
 
+void Survey::NoteHeldClasses(Value value) {
+  if (!kinds_.MayBe(value, analysis::KindsOf(ValueKind::kSymbol))) return;
+  for (const Value one : kinds_.alternatives(value)) {
+    const rules::Api* api =
+        IsTorchSymbol(kinds_, one) ? rules::Catalog::Get().Find(kinds_.name(one)) : nullptr;
+    if (api != nullptr && api->rule != nullptr && api->rule->native != nullptr)
+      layers_.NoteOtherMaker(*api->rule);
+  }
+}
+
 void Survey::VisitReference(python::FileId file, NodeId node) {
   const Tree& tree = flow_.project().file(file).tree;
   const Value value = flow_.facts(file).values[node];
   const NodeId parent = tree.parent(node);
-  if (!kinds_.MayBe(value, analysis::KindsOf(ValueKind::kSymbol)) || tree[node].Has(python::kStore))
-    return;
+  if (tree[node].Has(python::kStore)) return;
+  // What is taken out of `**kwargs` is not followed.
+  for (const Value one :
+       kinds_.alternatives(kinds_.MayBe(value, flow::kContainerKinds) ? value : Value::kNothing)) {
+    if (!kinds_.IsOnly(one, flow::kContainerKinds)) continue;
+    for (const Value part : kinds_.parts(one)) NoteHeldClasses(part);
+  }
+  if (!kinds_.MayBe(value, analysis::KindsOf(ValueKind::kSymbol))) return;
   // Only a name that is spelled out can be rewritten.
   const bool is_direct =
+      StartsAtImport(flow_.project(), site_) &&
       flow_.project().Resolve(file, node).type == python::Target::Type::kExternal;
   for (const Value one : kinds_.alternatives(value)) {
-    if (kinds_.kind(one) != ValueKind::kSymbol || kinds_.traits(one) != flow::kExternalName ||
-        !rules::IsTorchPath(kinds_.name(one)))
-      continue;
+    if (!IsTorchSymbol(kinds_, one)) continue;
     const rules::Api* api = rules::Catalog::Get().Find(kinds_.name(one));
     const bool is_owner = tree.kind(parent) == Kind::kAttribute;
     if (api == nullptr && !is_owner && kinds_.name(one) == "torch.nn")
@@ -332,13 +348,14 @@ void Survey::VisitReference(python::FileId file, NodeId node) {
     if (IsWeightWrapper(api->name.text()))
       NoteUse(kinds_.any_module, Name("weight"), Access::kStore);
     if (IsCallee(tree, node)) {
-      if (is_direct) layers_.NoteCall({file, parent}, rule);
+      is_direct ? layers_.NoteCall({file, parent}, rule)
+                : layers_.NoteCallOfValue({file, parent}, rule);
     } else if (is_owner || tree.kind(tree.parent(parent)) == Kind::kClassDef) {
       layers_.NoteOtherMaker(rule);
     } else if (rule.is_layer && is_direct && IsTestedType(tree, node)) {
       layers_.NoteTypeTest(site_, rule);
     } else if (rule.is_layer) {
-      layers_.NoteClassAsValue(rule);
+      layers_.NoteClassAsValue(rule, IsFollowed(flow_, site_, is_direct));
     }
   }
 }

@@ -37,7 +37,7 @@ class Survey {
   void VisitCall(python::FileId file, python::NodeId node);
   void VisitReference(python::FileId file, python::NodeId node);
   void NoteUse(analysis::Value receiver, Name attribute, Access access = Access::kProbe);
-  bool IsTorchName(analysis::Value value, std::string_view path) const;
+  void NoteHeldClasses(analysis::Value value);
   void NoteUseOfSubclass(analysis::Value receiver, Name attribute, Access access);
   // Whether the classes of a type test are named there, and not held in a variable.
   bool IsSpelledOut(python::FileId file, python::NodeId types) const;

@@ -54,6 +54,17 @@ bool IsPlainModule(const flow::Flow& flow, Value value) {
          });
 }
 
+bool IsSequential(const flow::Flow& flow, Value value) {
+  const flow::Kinds& kinds = flow.kinds();
+  return value != Value::kNothing && std::ranges::all_of(kinds.alternatives(value), [&](Value one) {
+           const rules::Definition* type =
+               kinds.IsObject(one, flow::kInstance)
+                   ? flow.index()[static_cast<flow::ClassId>(kinds.payload(one))].rule_base
+                   : kinds.RuleClassOf(one);
+           return type != nullptr && type->name == "Sequential";
+         });
+}
+
 // `OrderedDict([("conv", ...), ...])`, with names that a Cell takes.
 bool HasPlainKeys(const Tree& tree, NodeId node) {
   if (tree.kind(node) != Kind::kCall || tree[tree.child(node, 0)].name != "OrderedDict" ||
@@ -71,7 +82,7 @@ bool HasPlainKeys(const Tree& tree, NodeId node) {
 bool IsDivision(const Tree& tree, NodeId node) {
   return tree[node].op == python::Op::kFloorDiv ||
          (tree.kind(node) == Kind::kCall && tree[tree.child(node, 0)].name == "int" &&
-          tree[tree.children(node).back()].op != python::Op::kNoOp);
+          tree[tree.children(node).back()].op == python::Op::kDiv);
 }
 
 bool IsDifference(const Tree& tree, NodeId node) {
@@ -97,6 +108,40 @@ bool MayBeNegative(const python::File& file, NodeId node) {
   });
 }
 
+bool StartsAtImport(const python::Project& project, flow::Site site) {
+  const python::File& file = project.file(site.file);
+  NodeId root = site.node;
+  while (file.tree.kind(root) == Kind::kAttribute) root = file.tree.child(root, 0);
+  if (file.tree.kind(root) != Kind::kName) return false;
+  const python::Target::Type type = project.TargetOf(site.file, file.scopes.SymbolOf(root)).type;
+  return type == python::Target::Type::kExternal || type == python::Target::Type::kModule;
+}
+
+bool IsFollowed(const flow::Flow& flow, flow::Site site, bool is_direct) {
+  const Tree& tree = flow.project().file(site.file).tree;
+  const flow::Kinds& kinds = flow.kinds();
+  NodeId user = tree.parent(site.node);
+  while (tree.kind(user) == Kind::kIfExp || tree.kind(user) == Kind::kBoolOp ||
+         tree.kind(user) == Kind::kKeyword)
+    user = tree.parent(user);
+  if (tree.kind(user) == Kind::kCall) {
+    const Value callee = flow.facts(site.file).values[tree.child(user, 0)];
+    return kinds.kind(callee) == analysis::ValueKind::kClosure ||
+           (kinds.kind(callee) == analysis::ValueKind::kClass &&
+            flow.index().FindInLineage(static_cast<flow::ClassId>(kinds.payload(callee)),
+                                       Name("__init__")) != flow::kNoClass);
+  }
+  if (tree.kind(user) == Kind::kAssign) {
+    const NodeId target = tree.child(user, 0);
+    // In a class's body, a lambda would become a method.
+    if (tree.kind(tree.parent(tree.parent(user))) == Kind::kClassDef) return false;
+    return tree.kind(target) == Kind::kName ||
+           (tree.kind(target) == Kind::kAttribute && tree[tree.child(target, 0)].name == "self");
+  }
+  return tree.kind(user) == Kind::kParameter ||
+         (!is_direct && (tree.kind(user) == Kind::kCompare || tree.kind(user) == Kind::kIf));
+}
+
 bool IsOwnLocal(const python::File& file, NodeId name) {
   const python::Symbol& symbol = file.scopes.symbols()[file.scopes.SymbolOf(name)];
   return symbol.scope != python::kModuleScope && !symbol.is_captured &&
@@ -112,6 +157,13 @@ std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
   if (fact == "is_result_iterated") return IsResultIterated(tree, argument.node);
   if (fact == "is_plain_module")
     return IsPlainModule(flow, flow.facts(argument.file).values[argument.node]);
+  if (fact == "sizes_parameter") {
+    const NodeId user = tree.parent(tree.parent(argument.node));
+    return tree.kind(user) == Kind::kCall &&
+           flow.facts(argument.file).values[user] == flow.kinds().parameter;
+  }
+  if (fact == "is_sequential")
+    return IsSequential(flow, flow.facts(argument.file).values[argument.node]);
   if (fact == "has_plain_keys") return HasPlainKeys(tree, argument.node);
   return std::nullopt;
 }

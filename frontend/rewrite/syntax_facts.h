@@ -21,6 +21,14 @@ bool MayBeNegative(const python::File& file, python::NodeId node);
 // Whether a name is a variable that only plain assignments in its own function bind.
 bool IsOwnLocal(const python::File& file, python::NodeId name);
 
+// Whether a class that is a value here only goes where the analysis follows it, and is not compared
+// with its own name. `is_direct` says that the node is that name.
+bool IsFollowed(const flow::Flow& flow, flow::Site site, bool is_direct);
+
+// Whether a name, or a chain of attributes, starts at an import of something outside the project's
+// functions and variables. Only then is it rewritten where it stands.
+bool StartsAtImport(const python::Project& project, flow::Site site);
+
 // For `top.values` and `top.indices`, where `top` is surely a pair of tensors: 0 or 1.
 std::optional<int> PlaceInPair(const flow::Flow& flow, flow::Site attribute);
 

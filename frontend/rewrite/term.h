@@ -50,6 +50,7 @@ struct Actual {
   Name keyword = {};
   int stars = 0;
   std::optional<Code> code = std::nullopt;  // Written in the node's place.
+  Value value = Value::kNothing;            // Of `code`, if it is not the node's.
   bool is_made_plain = false;
   bool is_repeatable = false;  // Of `code`.
 };

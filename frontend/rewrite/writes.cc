@@ -149,7 +149,9 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
       !survey_.Reads(Name("weight_norm")) && !survey_.Reads(Name("spectral_norm"));
   const bool keeps_shape =
       flow::SharingOf(*api.callable()) == flow::Sharing::kFresh && !ChangesDType(call, api);
-  if (is_statement && is_parameter && (is_weight || ValueOf(target) == kinds_.parameter) &&
+  if (is_statement && is_parameter &&
+      (is_weight ||
+       kinds_.IsOnly(ValueOf(target), KindsOf(ValueKind::kReference, ValueKind::kNone))) &&
       is_surely_stored && keeps_shape && !HasMark(call, flow::kLinked) &&
       !IsInForward(tree_, call)) {
     return Code{absl::StrCat(place.AsReceiver(), ".set_data(", value, ")")};

@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
-from ..core.facts import is_bool, is_plain_module, is_reserved, is_result_iterated, may_have_history, rare, reads
+from ..core.facts import (
+    is_bool,
+    is_plain_module,
+    is_reserved,
+    is_result_iterated,
+    is_sequential,
+    may_have_history,
+    rare,
+    reads,
+)
 from ..core.registry import constant, rule
 from .slots import BufferSlots, ChildSlots, ParameterSlots, stored_name
 
@@ -127,6 +136,9 @@ def get_buffer(module: nn.Cell, target: str) -> Tensor:
 
 @rule("Module.add_module", "Module.register_module")
 def add_module(parent: nn.Cell, name: str, module: nn.Cell | None) -> None:
+    if is_sequential(parent):
+        # A Sequential that gains a child by name is always that of ms_compat, which runs such a child.
+        return parent.insert_child_to_cell(name, module)
     if is_plain_module(parent) and not rare(is_reserved(name) or module is None):
         setattr(parent, name, module)
     else:
