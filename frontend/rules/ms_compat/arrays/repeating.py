@@ -74,7 +74,11 @@ def roll(input: Tensor, shifts: Any, dims: Dims = None) -> Tensor:
     if is_empty(input):
         return copy_of(input)
     if dims is None or len(as_tuple(dims)) == 0:
-        return roll(input.reshape(-1), shifts, 0).reshape(input.shape)
+        return _rolled(input.reshape(-1), shifts, 0).reshape(input.shape)
+    return _rolled(input, shifts, dims)
+
+
+def _rolled(input: Tensor, shifts: Any, dims: Dims) -> Tensor:
     if len(as_tuple(shifts)) != len(as_tuple(dims)):
         raise RuntimeError("roll needs one shift for each dimension")
     result = copy_of(input)
