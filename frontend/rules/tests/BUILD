@@ -33,6 +33,42 @@ python_test(
     other_interpreters = ["pytorch"],
 )
 
+python_test(
+    name = "export_test",
+    srcs = ["run_cases.py"],
+    args = [
+        "--convert=$(rootpath //tools:convert)",
+        "--export",
+        "--sample=20",
+    ],
+    data = [
+        ":harness",
+        "//tools:convert",
+    ],
+    imports = ["frontend/rules/tests"],
+    interpreter = "mindspore",
+    main = "run_cases.py",
+    other_interpreters = ["pytorch"],
+)
+
+python_test(
+    name = "generated_test",
+    srcs = ["generate_calls.py"],
+    args = [
+        "--calls=1",
+        "--convert=$(rootpath //tools:convert)",
+        "--every=8",
+    ],
+    data = [
+        ":harness",
+        "//tools:convert",
+    ],
+    imports = ["frontend/rules/tests"],
+    interpreter = "mindspore",
+    main = "generate_calls.py",
+    other_interpreters = ["pytorch"],
+)
+
 _EXTRA_DATA = {
     "distributed_test.py": ["testdata/two_processes.py"],
     "registry_test.py": glob(["*_test.py"]),

@@ -139,7 +139,10 @@ def igammac(input: Tensor, other: Tensor) -> Floats:
 
 @rule("torch.special.zeta")
 def zeta(input: Any, other: Any) -> Floats:
-    return ops.zeta(*_matched(input, other))
+    input, other = _matched(input, other)
+    # The kernel gives NaN at the poles.
+    is_pole = ops.logical_and(input > 1, ops.logical_and(other <= 0, other == ops.floor(other)))
+    return ops.zeta(input, other).masked_fill(is_pole, math.inf)
 
 
 @rule("torch.mvlgamma", "Tensor.mvlgamma", "torch.special.multigammaln")

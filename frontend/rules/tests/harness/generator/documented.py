@@ -6,10 +6,11 @@ import re
 _ROWS = [
     # A NaN in the data.
     (
-        r"(?i)(?=.*(nans|infs)\()(?=.*(relu|clamp|clip|hardtanh|hardswish|hardsigmoid|maximum|minimum|sign|adaptive_?max))",
+        r"(?i)(?=.*(nans|infs)\()(?=.*(relu|clamp|clip|hardtanh|hardswish|hardsigmoid|maximum|minimum|sign|(adaptive|fractional)_?max))",
         r"^result.* not nan",
     ),
     (r"(?i)(?=.*nans\()(?=.*adaptive_?max)", r"^result\[1\]"),
+    (r"(?i)(?=.*(nans|infs)\()(?=.*soft(max|min))", r"^result.* is 0.0, not nan"),
     # Gradients at corners.
     (r"(?i)(?=.*tied\()(?=.*(relu6|hardswish|nn\.LeakyReLU))", r"^gradient"),
 ]

@@ -31,8 +31,8 @@ _RULES_LEFT_OUT = {
     "data_ptr stride is_contiguous": "they describe memory, which the frameworks lay out differently",
     "ExtraFPNBlock FeaturePyramidNetwork LastLevelMaxPool LastLevelP6P7 MultiScaleRoIAlign": "they take a pyramid of "
     "features, and only call other rules",
-    "ToPILImage ToTensor PILToTensor pil_to_tensor to_pil_image to_tensor from_numpy frombuffer": "they convert "
-    "between tensors and other objects",
+    "ToPILImage ToTensor PILToTensor pil_to_tensor to_pil_image to_tensor from_numpy frombuffer "
+    "bytes_from_buffer": "they convert between tensors and other objects",
     "pad_packed_sequence unpack_sequence invert_permutation": "they take only what packing gives",
     "paired_ifft paired_irfft paired_rfft solve_with_factors symeig": "PyTorch has removed them",
     "deform_conv2d_operator": "it only reorders the arguments of deform_conv2d",

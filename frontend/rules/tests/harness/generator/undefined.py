@@ -17,7 +17,7 @@ _NEEDS_ORDER = {"searchsorted": 0, "bucketize": 1}
 _MATRICES = {
     "inverse", "inv", "det", "slogdet", "logdet", "solve", "solve_triangular", "triangular_solve", "cholesky",
     "cholesky_solve", "cholesky_inverse", "pinv", "pinverse", "matrix_rank", "matrix_power", "matrix_exp", "svdvals",
-    "eigvalsh", "lstsq", "eig", "eigvals",
+    "eigvalsh", "lstsq", "eig", "eigvals", "lu", "lu_factor", "lu_solve",
 }  # fmt: skip
 _TO_WHOLE = dict.fromkeys(("long", "int", "short"), "int64") | dict.fromkeys(("byte", "char"), "uint8")
 _TO_WHOLE |= dict.fromkeys(("type_as", "to", "type", "copy", "fill", "new_tensor"), "")
@@ -60,7 +60,7 @@ def is_undefined(call: Call) -> bool:
     elif name in _NEEDS_ORDER:
         ordered = tensors[_NEEDS_ORDER[name] :][:1]
         return not all(each.maker == "rising" and each.dtype != "bool" for each in ordered) or "sorter" in call.kwargs
-    elif name in _MATRICES:  # LAPACK promises nothing for these, and tied values make singular matrices
+    elif name.removesuffix("_ex") in _MATRICES:  # LAPACK promises nothing for these, and tied values make singular matrices
         return bool(found & {*_NOT_FINITE, "tied", "wide"})
     elif re.search("_shift|<<|>>", call.api):  # by a negative count, or by more than the width
         return bool(re.search(r"signed|-\d|ints\(256", str(call)))
@@ -70,6 +70,10 @@ def is_undefined(call: Call) -> bool:
         has_few_classes = "ctc" in name and tensors[0].shape[-1:] < [4]
         has_any_class = any(each.dtype in WHOLE and each.exact is None for each in tensors)
         return has_few_classes or has_any_class or bool(found & {"empty", *_NOT_FINITE})
+    elif name == "polygamma":  # at a pole, PyTorch's result is rounding error
+        return bool(found & {"tied", *WHOLE})
+    elif name == "binomial":  # PyTorch never returns from some counts and probabilities
+        return any(each.maker != "unit" for each in tensors)
     elif re.search("soft_?margin", name):  # PyTorch's formula overflows
         return "wide" in found
     elif _WEIGHTED_SUMS.search(call.api) and found & _NOT_FINITE:
