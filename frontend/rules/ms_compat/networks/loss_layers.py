@@ -5,7 +5,6 @@ from typing import Any
 
 from mindspore import Tensor, nn
 
-from ..core.facts import is_float, rare
 from ..core.registry import native, rule
 from ..modules.module import Module
 from .class_losses import (
@@ -82,19 +81,13 @@ class L1Loss(Loss):
 
 @rule("torch.nn.SmoothL1Loss")
 class SmoothL1Loss(Loss):
+    """Never MindSpore's own layer, which does not broadcast."""
+
     def __init__(
         self, size_average: Any = None, reduce: Any = None, reduction: str = "mean", beta: float = 1.0
     ) -> None:
         super().__init__(size_average, reduce, reduction)
         self.beta = beta
-
-    @native()
-    def native_layer(
-        size_average: Any = None, reduce: Any = None, reduction: str = "mean", beta: float = 1.0
-    ) -> nn.Cell | None:
-        if rare(beta == 0 or not is_float(beta)):
-            return None
-        return nn.SmoothL1Loss(beta=beta, reduction=chosen_reduction(size_average, reduce, reduction))
 
     def construct(self, input: Tensor, target: Tensor) -> Tensor:
         return smooth_l1_loss(input, target, reduction=self.reduction, beta=self.beta)
