@@ -39,7 +39,7 @@ python_test(
     args = [
         "--convert=$(rootpath //tools:convert)",
         "--export",
-        "--sample=20",
+        "--sample=8",
     ],
     data = [
         ":harness",

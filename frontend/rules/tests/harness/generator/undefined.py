@@ -60,7 +60,7 @@ def is_undefined(call: Call) -> bool:
     elif name in _NEEDS_ORDER:
         ordered = tensors[_NEEDS_ORDER[name] :][:1]
         return not all(each.maker == "rising" and each.dtype != "bool" for each in ordered) or "sorter" in call.kwargs
-    elif name.removesuffix("_ex") in _MATRICES:  # LAPACK promises nothing for these, and tied values make singular matrices
+    elif name.removesuffix("_ex") in _MATRICES:  # LAPACK promises nothing for these, and ties make a matrix singular
         return bool(found & {*_NOT_FINITE, "tied", "wide"})
     elif re.search("_shift|<<|>>", call.api):  # by a negative count, or by more than the width
         return bool(re.search(r"signed|-\d|ints\(256", str(call)))
