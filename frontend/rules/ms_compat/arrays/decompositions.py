@@ -119,7 +119,7 @@ def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> tuple[Tens
 @rule("torch.linalg.svdvals")
 def svdvals(A: Tensor, *, driver: None = None) -> Reals:
     if rare(is_complex(A)):
-        return svdvals(as_real_matrix(A)).reshape(A.shape[:-2] + (-1, 2)).mean(-1)
+        return ops.svd(as_real_matrix(A), compute_uv=False).reshape(A.shape[:-2] + (-1, 2)).mean(-1)
     return ops.svd(A, compute_uv=False)
 
 

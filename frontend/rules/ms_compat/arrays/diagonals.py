@@ -24,7 +24,7 @@ def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     if rare(is_tensor(diagonal)):
         diagonal = int(diagonal)
     if rare(is_complex(input)):
-        return by_parts(tril, input, diagonal)
+        return by_parts(ops.tril, input, diagonal)
     return input.tril(diagonal)
 
 
@@ -33,7 +33,7 @@ def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     if rare(is_tensor(diagonal)):
         diagonal = int(diagonal)
     if rare(is_complex(input)):
-        return by_parts(triu, input, diagonal)
+        return by_parts(ops.triu, input, diagonal)
     return input.triu(diagonal)
 
 
@@ -50,7 +50,7 @@ def triu_indices(row: int, col: int, offset: int = 0, *, dtype: DType = ms.int64
 @rule("torch.diagonal", "Tensor.diagonal")
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> View:
     if rare(is_complex(input)):
-        return by_parts(diagonal, input, offset, dim1, dim2)
+        return by_parts(ops.diagonal, input, offset, dim1, dim2)
     return input.diagonal(offset, dim1, dim2)
 
 

@@ -77,7 +77,7 @@ def split(tensor: Tensor, split_size_or_sections: Any, dim: int = 0) -> tuple[Vi
     if rare(is_tensor(split_size_or_sections)) or rare(_holds_objects(split_size_or_sections)):
         split_size_or_sections = _plain_sections(split_size_or_sections)
     if rare(is_complex(tensor)):
-        return _pieces_by_parts(split, tensor, split_size_or_sections, dim)
+        return _pieces_by_parts(ops.split, tensor, split_size_or_sections, dim)
     # Tensor.split exports a graph that the CPU cannot run.
     return ops.split(tensor, split_size_or_sections, dim)
 
@@ -98,7 +98,7 @@ def chunk(input: Tensor, chunks: int, dim: int = 0, *, axis: int | None = None) 
     if is_empty(input) and input.shape[dim] == 0:
         return tuple([input.view(input.shape) for _ in range(chunks)])
     if rare(is_complex(input)):
-        return _pieces_by_parts(chunk, input, chunks, dim)
+        return _pieces_by_parts(ops.chunk, input, chunks, dim)
     return input.chunk(chunks, dim)
 
 

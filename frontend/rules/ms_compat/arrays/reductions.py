@@ -71,13 +71,13 @@ def mean(
     if is_empty(input):
         return _sum_empty(input, dim, keepdim, dtype) * math.nan
     if rare(is_complex(input)):
-        return cast_to(by_parts(mean, input, dim, keepdim), dtype)
+        return cast_to(by_parts(ops.mean, input, dim, keepdim), dtype)
     return cast_to(input, dtype).mean(dim, keepdim)
 
 
 def _complex_product(rows: Tensor) -> Tensor:
     """The kernel has no gradient for complex numbers."""
-    result = ops.ones(rows.shape[:-1], rows.dtype)
+    result = ops.ones(rows.shape[:-1], ms.float32).astype(rows.dtype)
     for place in range(rows.shape[-1]):
         result = mul(result, rows[..., place])
     return result

@@ -13,7 +13,7 @@ from ..core.kinds import Indices, Reals
 from ..core.registry import rule
 from ..core.writes import copy_of
 from ..tensors.arithmetic import mul
-from .axes import named, size_product
+from .axes import keyword_or, named, size_product
 from .decompositions import (
     as_complex_matrix,
     as_real_matrix,
@@ -206,9 +206,13 @@ def _significant(values: Tensor, A: Tensor, atol: Any, rtol: Any) -> Tensor:
 @rule("torch.linalg.pinv")
 def pinv(input: Tensor, rcond: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None) -> Tensor:
     if is_complex(input):
-        return as_complex_matrix(pinv(as_real_matrix(input), rcond, hermitian, atol=atol, rtol=rtol))
+        return as_complex_matrix(_real_pinv(as_real_matrix(input), atol, keyword_or(rcond, rtol)))
+    return _real_pinv(input, atol, keyword_or(rcond, rtol))
+
+
+def _real_pinv(input: Tensor, atol: Any, rtol: Any) -> Tensor:
     left, values, right = linalg_svd(ops.stop_gradient(input), False)
-    dropped = ~_significant(values, input, atol, rtol if rcond is None else rcond)
+    dropped = ~_significant(values, input, atol, rtol)
     result = (right.mT * (1 / values).masked_fill(dropped, 0.0).unsqueeze(-2)).matmul(left.mT)
     # Zeros that carry the derivative, which through the SVD would be NaN where singular values are equal.
     change = variation(input)
