@@ -230,3 +230,37 @@ def test_cannot_run(run, flags, options, cause):
 
 def test_help_lists_shared_and_own_flags(run):
     assert {"--format", "--inputs", "--strict"} <= set(run("--help").split())
+
+
+@pytest.mark.parametrize(
+    ("model", "fitting", "output", "clashing", "code"),
+    [
+        ("torch.linalg.eigvalsh", "complex64[B,N,N]", "float32[B,N]", "float32[2,3,4]", "size-mismatch"),
+        ("torch.linalg.svdvals", "float32[B,5,3]", "float32[B,3]", "float32[5]", "rank"),
+        ("ops.nms", "float32[N,4];float32[N];0.5", "int64[?]", "float32[5,4];float32[6];0.5", "size-mismatch"),
+        ("RoIAlign(7, 1, 2)", "float32[N,C,H,W];float32[K,5]", "float32[K,C,7,7]", "?;float32[K,4]", "size-mismatch"),
+        ("ops.PSRoIPool(2, 1)", "float32[N,8,H,W];?", "float32[?,2,2,2]", "float32[N,6,H,W];?", "divisibility"),
+        ("T.Normalize([0] * 3, [1] * 3)", "float32[3,H,W]", "float32[3,H,W]", "float32[4,H,W]", "channels"),
+        (
+            "ops.DeformConv2d(4, 6, 3, padding=1)",
+            "float32[N,4,H,W];float32[N,18,H,W]",
+            "float32[N,6,H,W]",
+            "float32[N,4,8,8];float32[N,18,6,6]",
+            "size-mismatch",
+        ),
+    ],
+)
+def test_factorizations_and_torchvision_take_symbols_and_find_errors(run, model, fitting, output, clashing, code):
+    source = (
+        "import torch\nfrom torchvision import ops, transforms as T\nfrom torchvision.ops.roi_align import RoIAlign\n"
+    )
+    assert json.loads(run("--format=json", model=model, inputs=fitting, source=source))["outputs"] == [output]
+    report = json.loads(run("--format=json", model=model, inputs=clashing, source=source, status=1))
+    assert [error["code"] for error in report["diagnostics"]] == [code]
+
+
+def test_the_source_of_torchvision_comes_before_its_rules(run, tmp_path):
+    (tmp_path / "torchvision").mkdir()
+    (tmp_path / "torchvision/__init__.py").write_text("")
+    (tmp_path / "torchvision/ops.py").write_text("def nms(x):\n    return x.T\n")
+    assert "float32[3,2]" in run(model="nms", inputs="float32[2,3]", source="from torchvision.ops import nms\n")

@@ -251,7 +251,8 @@ void FillLayers(Machine& m, Object* module) {
 
 // A function that runs as its rule.
 Ref RunRule(Machine& m, const Args& args) {
-  return m.Call(Member(m, "ms_compat", Name(absl::StrCat("einops_", args.callee->name))), args);
+  const Name rule(absl::StrCat("einops_", args.callee->name));
+  return m.Call(m.GetAttr(m.Import("ms_compat"), rule), args);
 }
 
 void FillEinops(Machine& m, Object* module) {

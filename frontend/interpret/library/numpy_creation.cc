@@ -138,6 +138,20 @@ Ref Eye(Machine& m, const Args& args) {
   });
 }
 
+template <bool kIsLower>
+Ref TriangleIndices(Machine& m, const Args& args) {
+  const std::optional<int64_t> rows = IntOr(args.Get(0, "n"), 0);
+  const std::optional<int64_t> offset = IntOr(args.Get(1, "k"), 0);
+  const std::optional<int64_t> columns = IntOr(args.Get(2, "m"), rows.value_or(0));
+  Dim count = rows && offset && columns ? Dim(0) : Dim();
+  for (int64_t row = 0; count.is_known() && row < *rows && m.Spend(); ++row) {
+    const Dim diagonal = Dim(*offset) + row;
+    count = count + Min(Max(kIsLower ? diagonal + 1 : *columns - diagonal, 0), *columns);
+  }
+  const Array places{.type = {DType::kInt64, {count}}};
+  return m.NewTuple({NewArray(m, places), NewArray(m, places)});
+}
+
 struct Sampler {
   std::string_view name;
   int size_place;  // -1 if each argument is a size.
@@ -216,7 +230,9 @@ void DefineArrayCreation(Machine& m, const Numpy& numpy) {
                           {"eye", Eye<false>},
                           {"identity", Eye<true>},
                           {"linspace", Spaced},
-                          {"tri", Eye<false, true>}});
+                          {"tri", Eye<false, true>},
+                          {"tril_indices", TriangleIndices<true>},
+                          {"triu_indices", TriangleIndices<false>}});
   Object* random = m.NewModule("numpy.random");
   FillRandom(m, random);
   m.Define(numpy.module, "random", random);

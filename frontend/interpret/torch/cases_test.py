@@ -31,7 +31,7 @@ n = torch.tensor({int(inputs.ARRAYS["n"])})
 EXCUSES = {
     r"_?grad(?!\(|\.conv)|allow_unused|clip_grad_norm_?|backward": "a gradient may be None",
     r"optim": "an optimizer makes its state from gradients",
-    r"load|load_file|frombuffer|read_image|decode_image": "the tensor comes from a file or from bytes",
+    r"load|load_file|from_?buffer|read_image|decode_image": "the tensor comes from a file or from bytes",
     r"DataLoader|default_convert": "data sets are not analysed",
     r"to_pil_image|ToPILImage": "Pillow's images are not modelled",
     r"RandomApply|RandomChoice|RandomOrder": "it is not known which transforms are drawn",
@@ -44,7 +44,8 @@ EXCUSES = {
 }
 EXCUSED = re.compile(rf"\b(?:{'|'.join(EXCUSES)})\b")
 # These give tensors and have no case. They need several processes, or give one of their arguments.
-WITHOUT_CASE = {"all_reduce", "all_gather_into_tensor", "broadcast_coalesced", "get_a_var"}
+WITHOUT_CASE = """all_reduce all_gather all_gather_into_tensor all_to_all_single reduce_scatter reduce_scatter_tensor
+broadcast_coalesced get_a_var"""
 RETURNS_TENSOR = re.compile(r"\b(Tensor|Floats|Doubles|Complexes|Indices|Mask|AnyDtype|Reals|Selection|View|Alias)\b")
 
 
@@ -111,7 +112,7 @@ def is_excused(part, report):
 
 
 def faults_of(case, path):
-    observed = record(case)
+    observed = record(case.reference())
     if observed.error:
         return
     result, truth = case.parse()[1], tensors_in(observed.result)
@@ -130,7 +131,7 @@ def test_every_tensor_is_exact_or_excused(group, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     warnings.simplefilter("ignore")
     chosen = cases.read(family for family in cases.families() if family.startswith(group))
-    faults = [f"{case}\n    -> {fault}" for case in chosen for fault in faults_of(case.reference(), tmp_path / "case.py")]
+    faults = [f"{case}\n    -> {fault}" for case in chosen for fault in faults_of(case, tmp_path / "case.py")]
     assert not faults, "\n".join(faults)
 
 
@@ -146,7 +147,7 @@ def rules_that_give_tensors():
 
 def test_every_rule_that_gives_a_tensor_has_a_case_or_an_excuse():
     texts = [case.text for case in cases.read(cases.families()) if "raises" not in case.flags]
-    named = {*re.findall(r"\.(\w+)", " ".join(texts)), *WITHOUT_CASE}
+    named = {*re.findall(r"\.(\w+)", " ".join(texts)), *WITHOUT_CASE.split()}
     rules = list(rules_that_give_tensors())
     assert {"conv2d"} in rules
     assert [names for names in rules if not names & named and not any(map(EXCUSED.fullmatch, names))] == []

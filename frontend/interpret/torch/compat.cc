@@ -90,12 +90,21 @@ Ref ByPattern(Machine& machine, const Args& args) {
   if (lengths == nullptr || lengths->is_vague || !args[2].is_str()) return Ref::Unknown();
   std::vector<Keyword> keywords;
   for (size_t i = 0; i < lengths->entry_count(); ++i) {
-    if (lengths->key(i).is_str()) keywords.push_back({lengths->key(i).name(), lengths->entry_value(i)});
+    if (lengths->key(i).is_str())
+      keywords.push_back({lengths->key(i).name(), lengths->entry_value(i)});
   }
   Refs operands = {args[0], args[1]};
   if (args[4].is_given()) operands.push_back(args[4]);
   const Name function = args[4].is_given() ? PY_NAME("reduce") : args[2].name();
   return machine.Call(machine.GetAttr(machine.Import("einops"), function), {operands, keywords});
+}
+
+// The rules' own tables are filled by decorators, which they run without here.
+Ref CallableFor(Machine& machine, const Args& args) {
+  if (!args[0].is_str()) return Ref::Unknown();
+  const std::string_view prefix = args[0].text().starts_with("Tensor.") ? "torch." : "";
+  const rules::Api* api = rules::Catalog::Get().Find(Name(absl::StrCat(prefix, args[0].text())));
+  return api == nullptr ? Ref::Unknown() : Runtime::Of(machine).Callable(*api).Or(Ref::None());
 }
 
 Ref NamespaceOf(Machine& machine, const Args& args) {
@@ -124,7 +133,8 @@ Ref Gradients(Call& call) {
 // Applies a function to a value, or to each item of a tuple.
 Ref ForEach(Machine& machine, Ref value, absl::FunctionRef<Ref(Ref)> function) {
   const Object* tuple = As(value, Layout::kTuple);
-  if (tuple == nullptr || tuple->is_vague) return AsTensor(value) ? function(value) : Ref::Unknown();
+  if (tuple == nullptr || tuple->is_vague)
+    return AsTensor(value) ? function(value) : Ref::Unknown();
   Refs results;
   for (const Ref item : tuple->items) results.push_back(function(item));
   return machine.NewTuple(results);
@@ -186,7 +196,8 @@ Ref CopyAsParameter(Call& call) {
 }
 
 constexpr Binding kBindings[] = {
-    {kRule, "at stepped writing stored_name public_name formattable formattables", "input", Identity},
+    {kRule, "at stepped writing seen stored_name public_name formattable formattables", "input",
+     Identity},
     {kRule, "plain", "input", Plain},
     {kRule, "is_grad_enabled", "", IsGradEnabled},
     {kRule, "grad_of", "input", Gradient},
@@ -224,6 +235,7 @@ Ref ReplaceRule(Machine& machine, Name name) {
                                       {"operate", Operate},
                                       {"augment", Augment},
                                       {"shared", Shared},
+                                      {"callable_for", CallableFor},
                                       {"getitem", GetItem},
                                       {"with_items", WithItems},
                                       {"_by_pattern", ByPattern},

@@ -35,8 +35,9 @@ Ref Sized(Call& call) {
 
 Ref Like(Call& call) { return Fill(call, call.Type().WithDType(call.DTypeOr(call.Type().dtype))); }
 
+// Each draw is like one of the distribution's attributes.
 Ref Sample(Call& call) {
-  TensorType type = call.Type("rate");
+  TensorType type = call.Type("like");
   const Shape counts = call.Sizes("sample_shape");
   if (type.ranked) type.shape.insert(type.shape.begin(), counts.begin(), counts.end());
   return call.Result(type);
@@ -222,7 +223,9 @@ constexpr Binding kBindings[] = {
     {kFunctions, "fftfreq", "n d dtype", Vector, kFloat32},
     {kFunctions, "randint", "low high size seed dtype", RandomIntegers},
     {kRule, "normal", "mean std size dtype", Normal, kRandom},
-    {kRule, "Poisson.sample:poisson", "sample_shape rate", Sample},
+    {kRule, "Poisson.sample:poisson", "sample_shape like|rate", Sample},
+    {kRule, "Multinomial.sample:multinomial", "sample_shape like|probs", Sample},
+    {kRule, "NegativeBinomial.sample:negative_binomial", "sample_shape like|total_count", Sample},
     {kRule, "multinomial", "input num_samples replacement", Multinomial},
     {kRule, "new_weight", "name shape dtype wanted=True", NewWeight},
     {kRule, "blank_weight", "shape dtype wanted=True", NewWeight},

@@ -159,6 +159,7 @@ constexpr Binding kBindings[] = {
     {kAll, "div divide:div", "input|x other|y rounding_mode", Divide},
     {kAll, "true_divide atan2 hypot xlogy logaddexp logaddexp2 copysign", kPair, Elementwise,
      kFloating},
+    {kOps, "igamma igammac zeta", kPair, Elementwise, kFloating},
     {kAll, "eq ne lt le gt ge logical_and logical_or logical_xor", kPair, Elementwise, kCompare},
     {kMindSpore, "equal:eq not_equal:ne less:lt less_equal:le greater:gt greater_equal:ge", kPair,
      Elementwise, kCompare},

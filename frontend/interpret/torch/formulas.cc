@@ -44,8 +44,11 @@ constexpr Formula kFormulas[] = {
 
     {kOps, "polygamma", "n input", "input[*] -> [*]floating"},
     {kRule, "binomial", "count prob", "count[*] prob[*] -> [*]"},
-    {kRule, "_standard_gamma:gamma", "concentration", "concentration[*] -> [*]"},
-    {kRule, "all_reduce all_gather_into_tensor", "tensor|output_tensor *rest input_tensor op group async_op",
+    {kRule, "standard_gamma", "concentration", "concentration[*] -> [*]"},
+    {kRule,
+     "all_reduce all_gather_into_tensor reduce_scatter reduce_scatter_tensor all_to_all_single",
+     "tensor|output|output_tensor *rest input input_tensor input_list op output_split_sizes "
+     "input_split_sizes group async_op",
      "tensor[*] -> [*]"},
     {kRule, "select_scatter slice_scatter diagonal_scatter",
      "input src *rest dim index start end step offset dim1 dim2", "input[*] -> [*]"},

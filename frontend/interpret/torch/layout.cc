@@ -32,8 +32,8 @@ Ref Reinterpret(Call& call, Ref dtype) {
     return machine.ToDim(Run(machine, kRule, "element_size", {tensor}));
   };
   if (type.rank() > 0) {
-    type.shape.back() = FloorDiv(type[-1] * width(call["input"]),
-                                 width(NewConstant(machine, {type, {}})));
+    type.shape.back() =
+        FloorDiv(type[-1] * width(call["input"]), width(NewConstant(machine, {type, {}})));
   }
   return call.View(type);
 }

@@ -205,6 +205,9 @@ constexpr Binding kPrimitives[] = {
      "ReduceMean:reduce_mean ReduceSum:reduce_sum ReduceMax:reduce_max ReduceMin:reduce_min "
      "ReduceProd:reduce_prod",
      "self keep_dims", Keep},
+    {kOps, "LayerNorm:layer_norm_from_axis", "self begin_norm_axis=1 begin_params_axis=1 epsilon",
+     Keep},
+    {kOps, "TopK:topk", "self sorted", Keep},
     {kOps, "LpNorm:norm", "self axis p keep_dims epsilon", Keep},
     {kOps, "BroadcastTo:broadcast_to", "self shape", Keep},
     {kOps, "Pad:pad_axes", "self paddings", Keep},
@@ -240,12 +243,13 @@ Ref MakeClass(Machine& machine, Bindings table, std::string_view name, Class* ba
       machine.Define(
           type, base->is_layer ? "construct" : "__call__",
           machine.NewNative(name, RunWithSettings, {}, runtime.Bound(kOps, function)->data));
+      if (name == "LayerNorm")
+        machine.Define(type, {{base->is_layer ? "layer_norm" : "__call__", NormalizeWithMoments}});
       if (!base->is_layer) return type;
       type->data = kHidesAny;
-      // Subclasses call the primitives that these two layers hold.
+      // Subclasses call the primitives that this layer and LayerNorm hold.
       if (name == "Conv2d")
         machine.Define(type, "conv2d", machine.Field(type, PY_NAME("construct")));
-      if (name == "LayerNorm") machine.Define(type, {{"layer_norm", NormalizeWithMoments}});
       return type;
     }
   }

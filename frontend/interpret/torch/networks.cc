@@ -97,8 +97,8 @@ Ref Divergence(Call& call) {
   Ref real = machine.CallMethod(call["p"], PY_NAME("entropy"));
   if (!machine.Catch(machine.types().not_implemented_error).is_absent() || real.is_unknown())
     real = machine.GetAttr(call["p"], PY_NAME("mean"));
-  return call.Result(shapes::Broadcast(call.check, batch("p"), batch("q"))
-                         .WithDType(TypeOf(machine, real).dtype));
+  return call.Result(
+      shapes::Broadcast(call.check, batch("p"), batch("q")).WithDType(TypeOf(machine, real).dtype));
 }
 
 Ref CtcLoss(Call& call) {

@@ -67,6 +67,10 @@ Ref GetMember(Machine& machine, const Args& args) {
   if (in_mindspore) {
     if (name == "size") return machine.FromDim(TypeOf(machine, args[0]).element_count());
     if (name == "itemsize") return Run(machine, kRule, "element_size", {args[0]});
+    if (name == "nbytes") {
+      return machine.FromDim(TypeOf(machine, args[0]).element_count() *
+                             machine.ToDim(Run(machine, kRule, "element_size", {args[0]})));
+    }
     if (name == "mT") return Run(machine, kRule, "matrix_transpose", {args[0]});
     if (name == "has_init") return Ref::Bool(false);
     if (name == "name") return Ref::SomeStr();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/shapes/elementwise.h"
 #include "analysis/shapes/joining.h"
 #include "analysis/shapes/windows.h"
 #include "frontend/interpret/torch/call.h"
@@ -117,6 +118,26 @@ Ref Grid(Call& call) {
                        columns * (batch[3] + padding) + padding}});
 }
 
+// A format that ends in "r" adds an angle to the four numbers, and the longest has all corners.
+Ref ConvertBoxes(Call& call) {
+  const std::string_view from = call.Text("in_fmt");
+  const std::string_view to = call.Text("out_fmt");
+  if (from == to) return SameType(call);
+  const auto width = [](std::string_view format) {
+    return format == "xyxyxyxy" ? 8 : format.ends_with('r') ? 5 : 4;
+  };
+  TensorType boxes = call.Type();
+  if (call.check.Rank({"boxes", boxes}, 1, analysis::kMaxRank)) {
+    Shape expected = boxes.shape;
+    expected.back() = width(from);
+    call.check.HasShape({"boxes", boxes}, expected);
+    boxes.shape.back() = width(to);
+  }
+  if (from == "cxcywh" || to == "cxcywh") boxes.dtype = shapes::AsFloating(boxes.dtype);
+  if (width(from) != 4 && boxes.dtype && !IsFloating(*boxes.dtype)) boxes.dtype.reset();
+  return call.Result(boxes);
+}
+
 // Regions are one tensor [K, 5], or a tensor [L, 4] for each image.
 Dim CountRegions(Call& call) {
   const Ref boxes = call["boxes"];
@@ -203,6 +224,7 @@ constexpr Binding kBindings[] = {
     {kRule, "make_grid", "input|tensor nrow=8 padding=2 normalize value_range scale_each pad_value",
      Grid},
 
+    {kRule, "box_convert", "input|boxes in_fmt out_fmt", ConvertBoxes},
     {kRule, "roi_align roi_pool", "input boxes output_size spatial_scale sampling_ratio aligned",
      PoolRegions},
     {kRule, "ps_roi_align ps_roi_pool", "input boxes output_size spatial_scale sampling_ratio",
