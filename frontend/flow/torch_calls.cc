@@ -299,7 +299,10 @@ Operand Evaluator::CallLayer(NodeId call, Value layer, const Arguments& argument
   const bool is_in_place = !has_class && !kinds_.parts(layer).empty() &&
                            kinds_.kind(kinds_.parts(layer)[0]) == ValueKind::kSymbol;
   if (is_in_place) {
-    variables_.Write({{Site::Unpacked(kinds_.payload(kinds_.parts(layer)[0]))}, {}}, input.alias);
+    mark_({file_, call}, kLayerCall);
+    Writes writes{{Site::Unpacked(kinds_.payload(kinds_.parts(layer)[0])), {file_, call}}};
+    std::ranges::sort(writes.sites);
+    variables_.Write(writes, input.alias);
     return {kinds_.tensor, input.alias};
   }
   static const Name kConstruct("construct");

@@ -31,6 +31,8 @@ enum Mark : uint16_t {
   kRows = 1 << 7,
   // An expression that makes a view.
   kView = 1 << 8,
+  // A call of a layer that writes to its input. With kSeen, the write of this very call is seen.
+  kLayerCall = 1 << 9,
 };
 
 // What else holds the storage of a value. `same` and `view` are sets of variables.

@@ -41,11 +41,6 @@ std::vector<Obstacle> Checker::Run() && {
     if (tree_.kind(node) == Kind::kCall) CheckCall(node);
     if (tree_.kind(node) == Kind::kCall || tree_.kind(node) == Kind::kAugAssign)
       CheckSeenWrite(node);
-    if (const rewrite::Finding* finding = FindingAt(node);
-        finding != nullptr && finding->replacement == "ms_compat.shared") {
-      Report(node, Stage::kEvaluated, kEagerOnly, "A write in place has to reach this view's base.",
-             "Compute a new tensor, or assign to the base by index.");
-    }
   }
   const auto key = [](const Obstacle& obstacle) {
     return std::pair(Ordered(obstacle.position), obstacle.kind.name);

@@ -62,18 +62,6 @@ bool IsSeen(const flow::Flow& flow, Site write) {
   return (flow.facts(write.file).marks[write.node] & flow::kSeen) != 0;
 }
 
-// Whether a layer, or one in a container, is made to write to its input.
-bool HoldsWritingLayer(const flow::Flow& flow, analysis::Value value) {
-  const flow::Kinds& kinds = flow.kinds();
-  return std::ranges::any_of(kinds.alternatives(value), [&](analysis::Value one) {
-    if (kinds.kind(one) == ValueKind::kSymbol && kinds.traits(one) == flow::kLayerSite)
-      return IsSeen(flow, Site::Unpacked(kinds.payload(one)));
-    return kinds.kind(one) != ValueKind::kClosure &&
-           std::ranges::any_of(kinds.parts(one),
-                               [&](analysis::Value part) { return HoldsWritingLayer(flow, part); });
-  });
-}
-
 // The argument that a call gives for a parameter, or kNoNode.
 NodeId ArgumentFor(const Tree& tree, NodeId call, const Tree& callee_tree, NodeId parameter) {
   if (const NodeId named = flow::KeywordOf(tree, call, callee_tree[parameter].name.text()))
@@ -140,7 +128,7 @@ void Checker::CheckItemStore(NodeId target) {
 void Checker::CheckSeenWrite(NodeId write) {
   const NodeId first = tree_.child(write, 0);
   const bool is_call = tree_.kind(write) == Kind::kCall;
-  if (is_call && HoldsWritingLayer(flow_, ValueOf(first))) {
+  if (IsSeen(flow_, {file_, write}) && (flow_.facts(file_).marks[write] & flow::kLayerCall) != 0) {
     const size_t earlier = obstacles_.size();
     Report(write, Stage::kEvaluated, kEagerOnly,
            absl::StrCat(Quote(first), " writes to its input, and other code may see that."),

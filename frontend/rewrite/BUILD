@@ -202,5 +202,6 @@ cc_library(
         "//frontend/flow",
         "//frontend/flow:syntax",
         "//frontend/rules:tables",
+        "//third_party:absl",
     ],
 )

@@ -36,6 +36,11 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
   }
   if (tree_.kind(callee) == Kind::kAttribute) {
     const Value receiver = ValueOf(tree_.child(callee, 0));
+    if (name == "copy" && IsListInModelCode(call)) {
+      Record(call, Finding::Outcome::kNative, "list.copy", "list",
+             "A graph cannot copy a list by its method.");
+      return CallWith("list", kNoNode, {{{.node = tree_.child(callee, 0)}}});
+    }
     if (name == "numel" && receiver == kinds_.shape) {
       Record(call, Finding::Outcome::kNative, "torch.Size.numel", "math.prod");
       return CallWith(names_.Use("math") + ".prod", kNoNode, {{{.node = tree_.child(callee, 0)}}});
@@ -68,6 +73,12 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
                   only);
   }
   if (!HasMark(call, flow::kSeen)) return Splice(call);
+  if (HasMark(call, flow::kLayerCall) && !HasMark(call, flow::kWrite)) {
+    Record(call, Finding::Outcome::kCompat, "inplace", "ms_compat.seen",
+           "Other code may see what this call writes to its input.");
+    const std::string layer = absl::StrCat(Compat("seen"), "(", CodeOf(callee).AsArgument(), ")");
+    return Splice(call, {{tree_[callee].begin, tree_[callee].end, layer}}, callee);
+  }
   // It makes a layer whose write to its input is seen, or calls a function that is not in sight.
   if (HasMark(call, flow::kWrite)) {
     // As a value, an in-place function always writes.

@@ -161,6 +161,10 @@ Precedence PrecedenceAt(const Tree& tree, NodeId node) {
     case Kind::kAttribute:
     case Kind::kAwait:
       return Precedence::kAtom;
+    case Kind::kParameter:
+    case Kind::kKeyword:
+    case Kind::kAssign:
+      return Precedence::kLambda;
     case Kind::kCall:
     case Kind::kSubscript:
       return is_first ? Precedence::kAtom : Precedence::kLambda;

@@ -177,6 +177,7 @@ FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
 
 FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
   const bool is_store = tree_[subscript].Has(python::kStore);
+  const bool is_read = !is_store || tree_.kind(tree_.parent(subscript)) == Kind::kAugAssign;
   const std::span<const NodeId> items = flow::IndexItems(tree_, subscript);
   const auto is_numpy = [&](NodeId node) {
     return kinds_.MayBe(ValueOf(node), KindsOf(ValueKind::kArray)) ||
@@ -225,8 +226,28 @@ FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
     }
     // MindSpore refuses to assign to an empty slice, and cannot export a mask among other indices.
     const bool may_be_slice = kinds_.Has(value, kinds_.foreign);
-    const bool is_mask = kinds_.SeemsTensor(value) && (kinds_.DTypesOf(value) & flow::kBools) != 0;
-    if (is_store && items.size() > 1 && (may_be_slice || is_mask)) return IndexTrouble::kOther;
+    const uint8_t dtypes = kinds_.SeemsTensor(value) ? kinds_.DTypesOf(value) : 0;
+    if (is_store && items.size() > 1 && (may_be_slice || (dtypes & flow::kBools) != 0))
+      return IndexTrouble::kOther;
+    const bool is_unseen_mask =
+        kinds_.MayBe(value, KindsOf(ValueKind::kUnknown, ValueKind::kBool)) &&
+        SeemsMask(flow_.project().file(file_), item);
+    if (is_unseen_mask ||
+        ((dtypes & (flow::kBools | flow::kSomeDType)) != 0 && !kinds_.Has(value, kinds_.integer))) {
+      // After a mask of several axes, it measures a slice or a negative index against the wrong
+      // one.
+      const auto is_measured = [&](NodeId later) {
+        return tree_.kind(later) != Kind::kInt && tree_.kind(later) != Kind::kNone;
+      };
+      if (is_read && std::any_of(std::ranges::find(items, item) + 1, items.end(), is_measured))
+        return IndexTrouble::kOther;
+      // In a graph it broadcasts a tensor that is assigned through a mask, in place of scattering
+      // it.
+      const NodeId statement = tree_.parent(subscript);
+      if (is_store && (is_read || !kinds_.IsOnly(ValueOf(tree_.children(statement).back()),
+                                                 flow::kNumberKinds)))
+        return IndexTrouble::kOther;
+    }
     // The gradient of its `x[i]` is lost where the tensor `i` is negative.
     if (!is_store && items.size() == 1 && kinds_.SeemsTensor(value) &&
         MayBeNegative(flow_.project().file(file_), item))
@@ -234,7 +255,6 @@ FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
     has_advanced |= is_sequence || kinds_.SeemsTensor(value);
     has_integer |= !is_sequence && !kinds_.IsOnly(value, flow::kTensorKinds);
   }
-  const bool is_read = !is_store || tree_.kind(tree_.parent(subscript)) == Kind::kAugAssign;
   if (has_advanced && ((has_integer && groups > 1) || (is_store && has_new_axis)))
     return IndexTrouble::kOther;
   return has_inner_step && is_read ? IndexTrouble::kGradientOfStep : IndexTrouble::kNone;

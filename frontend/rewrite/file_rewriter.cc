@@ -92,6 +92,10 @@ void FileRewriter::Visit(NodeId node) {
       if (VisitAttributeStore(node) || VisitItemStore(node)) return;
       break;
     case Kind::kExprStatement: {
+      // torchvision's count of its own uses, which cannot be compiled.
+      if (tree_.kind(tree_.child(node, 0)) == Kind::kCall &&
+          tree_[tree_.child(tree_.child(node, 0), 0)].name == "_log_api_usage_once")
+        return removed_.push_back(node);
       // What moved a model to a device, say, comes to a bare name.
       const Rewritten code = Rewrite(tree_.child(node, 0));
       const auto is_in_name = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.'; };

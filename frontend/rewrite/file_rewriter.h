@@ -88,6 +88,8 @@ class FileRewriter {
   // in which two guesses are equal.
   void NameWeightsAgain(NodeId definition);
   void CollectFilledContainers(NodeId node, std::vector<std::string_view>& filled) const;
+  // Whether a method is called on a list, in a function that takes a tensor.
+  bool IsListInModelCode(NodeId call) const;
   bool RemoveDecorator(NodeId decorator);
   bool ReadsUnderscore();
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "frontend/rewrite/file_rewriter.h"
 
 namespace sporeport::rewrite {
@@ -95,6 +96,24 @@ void FileRewriter::NameWeightsAgain(NodeId definition) {
   edits_.push_back(
       {next, next,
        absl::StrCat(*IndentOf(last), "self.update_parameters_name()", source_.newline())});
+}
+
+bool FileRewriter::IsListInModelCode(NodeId call) const {
+  const NodeId receiver = tree_.child(tree_.child(call, 0), 0);
+  if (tree_.children(call).size() != 1 || tree_.kind(receiver) != Kind::kName ||
+      names_.IsTaken(Name("list")))
+    return false;
+  // Only an annotation is sure enough: an array has `copy` too.
+  const auto& bindings = scopes_.symbols()[scopes_.SymbolOf(receiver)].bindings;
+  if (bindings.empty() || tree_.kind(bindings[0]) != Kind::kParameter) return false;
+  const auto is_annotated = [&](NodeId parameter, std::string_view word) {
+    const NodeId annotation = tree_.child(parameter, 0);
+    return annotation != kNoNode &&
+           absl::StartsWithIgnoreCase(absl::StripPrefix(tree_.text(annotation), "torch."), word);
+  };
+  return is_annotated(bindings[0], "list[") &&
+         std::ranges::any_of(tree_.children(tree_.parent(bindings[0])),
+                             [&](NodeId parameter) { return is_annotated(parameter, "Tensor"); });
 }
 
 bool FileRewriter::RemoveDecorator(NodeId decorator) {

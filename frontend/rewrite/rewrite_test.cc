@@ -151,6 +151,12 @@ TEST(Rewrite, AClassAsAValueIsNativeWhereItsCallsAllow) {
                 HasSubstr("norm=ms_compat.BatchNorm2d"));
 }
 
+TEST(Rewrite, CopiesAListInAWayThatCompiles) {
+  const std::string head = "import torch\ndef f(x: torch.Tensor, sizes: list[int], other):\n";
+  EXPECT_THAT(Convert(head + "    return sizes.copy(), other.copy()\n"),
+              HasSubstr("list(sizes), other.copy()"));
+}
+
 TEST(Rewrite, KeepsTheRestOfSafetensors) {
   EXPECT_EQ(Convert("import safetensors.torch\n"), "import safetensors\n");
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rules/tables.h"
 
@@ -94,18 +95,39 @@ bool IsDifference(const Tree& tree, NodeId node) {
   return tree[node].op == python::Op::kSub || tree[node].op == python::Op::kMinus;
 }
 
-}  // namespace
+bool IsLogical(const Tree& tree, NodeId node) {
+  const python::Op op = tree[node].op;
+  return tree.kind(node) == Kind::kCompare || op == python::Op::kInvert ||
+         op == python::Op::kBitAnd || op == python::Op::kBitOr;
+}
 
-bool MayBeNegative(const python::File& file, NodeId node) {
+// Tests an expression, or for a variable each one that is assigned to it.
+bool HoldsForSomeValue(const python::File& file, NodeId node, bool (*test)(const Tree&, NodeId)) {
   const Tree& tree = file.tree;
-  if (tree.kind(node) != Kind::kName) return IsDifference(tree, node);
+  if (tree.kind(node) != Kind::kName) return test(tree, node);
   const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
   return std::ranges::any_of(bindings, [&](NodeId binding) {
     const NodeId statement = tree.parent(binding);
     return tree.kind(statement) == Kind::kAssign
-               ? IsDifference(tree, tree.children(statement).back())
-               : tree[statement].op == python::Op::kSub;
+               ? test(tree, tree.children(statement).back())
+               : tree.kind(statement) == Kind::kAugAssign && test(tree, statement);
   });
+}
+
+}  // namespace
+
+bool MayBeNegative(const python::File& file, NodeId node) {
+  return HoldsForSomeValue(file, node, IsDifference);
+}
+
+bool SeemsMask(const python::File& file, NodeId node) {
+  return absl::StrContains(file.tree[node].name.text(), "mask") ||
+         HoldsForSomeValue(file, node, IsLogical);
+}
+
+bool IsInForward(const Tree& tree, NodeId node) {
+  while (node != kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
+  return absl::StrContains(tree[node].name.text(), "forward");
 }
 
 bool StartsAtImport(const python::Project& project, flow::Site site) {
@@ -157,13 +179,9 @@ std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
   if (fact == "is_result_iterated") return IsResultIterated(tree, argument.node);
   if (fact == "is_plain_module")
     return IsPlainModule(flow, flow.facts(argument.file).values[argument.node]);
-  if (fact == "sizes_parameter") {
-    const NodeId user = tree.parent(tree.parent(argument.node));
-    return tree.kind(user) == Kind::kCall &&
-           flow.facts(argument.file).values[user] == flow.kinds().parameter;
-  }
   if (fact == "is_sequential")
     return IsSequential(flow, flow.facts(argument.file).values[argument.node]);
+  if (fact == "is_in_forward") return IsInForward(tree, argument.node);
   if (fact == "has_plain_keys") return HasPlainKeys(tree, argument.node);
   return std::nullopt;
 }

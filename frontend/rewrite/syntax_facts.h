@@ -18,6 +18,9 @@ bool IsQuotient(const python::File& file, python::NodeId node);
 // Whether an index is a difference or a negation, here or where its variable is assigned.
 bool MayBeNegative(const python::File& file, python::NodeId node);
 
+// Whether an index is a comparison or is called a mask, here or where its variable is assigned.
+bool SeemsMask(const python::File& file, python::NodeId node);
+
 // Whether a name is a variable that only plain assignments in its own function bind.
 bool IsOwnLocal(const python::File& file, python::NodeId name);
 
@@ -28,6 +31,9 @@ bool IsFollowed(const flow::Flow& flow, flow::Site site, bool is_direct);
 // Whether a name, or a chain of attributes, starts at an import of something outside the project's
 // functions and variables. Only then is it rewritten where it stands.
 bool StartsAtImport(const python::Project& project, flow::Site site);
+
+// Whether a node lies in a method that a compiled model is likely to run.
+bool IsInForward(const python::Tree& tree, python::NodeId node);
 
 // For `top.values` and `top.indices`, where `top` is surely a pair of tensors: 0 or 1.
 std::optional<int> PlaceInPair(const flow::Flow& flow, flow::Site attribute);

@@ -8,6 +8,7 @@
 #include "frontend/rewrite/file_rewriter.h"
 #include "frontend/rewrite/operators.h"
 #include "frontend/rewrite/purity.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {
@@ -34,12 +35,6 @@ bool ForgetsOldValue(const rules::Api& api) {
   return api.name == "Tensor.add_" || api.name == "Tensor.sub_" || api.name == "Tensor.copy_" ||
          api.name == "Tensor.fill_" || api.name == "Tensor.zero_" ||
          api.name == "Tensor.masked_fill_" || api.name.text().starts_with("torch.nn.init.");
-}
-
-// `set_data` cannot be compiled.
-bool IsInForward(const python::Tree& tree, NodeId node) {
-  while (node != kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
-  return tree[node].name == "forward";
 }
 
 }  // namespace
@@ -144,7 +139,7 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
       .is_repeatable = true};
   const std::string value =
       NewValue(call, api, actuals, needs_snapshot ? old : source).code->AsArgument();
-  // With weight_norm and its like, a layer's `weight` is a plain tensor.
+  // With weight_norm and its like, a layer's `weight` is a plain tensor. A graph has no `set_data`.
   const bool is_surely_stored =
       !survey_.Reads(Name("weight_norm")) && !survey_.Reads(Name("spectral_norm"));
   const bool keeps_shape =
@@ -199,6 +194,12 @@ void FileRewriter::VisitAugAssign(NodeId statement) {
             CodeOf(operand).At(is_enclosed ? Precedence::kBare : OperandPrecedence(op, false)));
     return;
   }
+  if (!is_seen && ValueOf(operand) == kinds_.numpy_scalar) {
+    Record(statement, Finding::Outcome::kCompat, api, "ms_compat.plain");
+    const Code number = CodeOf({.node = operand, .is_made_plain = true}, operand);
+    return Replace(statement,
+                   absl::StrCat(place, " = ", place, " ", python::Spelling(op), " ", number.text));
+  }
   Record(statement, Finding::Outcome::kCompat, api, "ms_compat.augment",
          is_seen ? "Other code sees this write." : "");
   const std::string call =
@@ -211,8 +212,10 @@ Code FileRewriter::RewriteLinkedView(NodeId node) {
   const Kind kind = tree_.kind(node);
   NodeId base = tree_.child(node, 0);
   if (kind == Kind::kCall) {
-    const bool is_method = tree_.kind(base) == Kind::kAttribute && !ReferenceAt(base) &&
-                           catalog_.TensorMember(tree_[base].name) != nullptr;
+    const bool is_method =
+        tree_.kind(base) == Kind::kAttribute && !ReferenceAt(base) &&
+        flow::MeaningOf(kinds_, index_, ValueOf(tree_.child(base, 0)), tree_[base].name, true)
+            .is_tensors;
     base = is_method                         ? tree_.child(base, 0)
            : tree_.children(node).size() > 1 ? tree_.child(node, 1)
                                              : kNoNode;

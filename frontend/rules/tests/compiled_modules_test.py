@@ -1,5 +1,7 @@
 """Containers, gradient modes and custom Functions in a compiled graph: the eager result, or no graph at all."""
 
+import copy
+
 import mindspore as ms
 import ms_compat
 import numpy as np
@@ -42,6 +44,9 @@ class Model(nn.Cell):
     def __init__(self, body):
         super().__init__()
         self.body = body
+        dense = ms_compat.Linear(3, 3)
+        self.repeated = ms_compat.ModuleList([dense, dense, copy.deepcopy(dense)])
+        self.in_place = nn.SequentialCell(nn.Dense(3, 3), ms_compat.writing(ms_compat.ReLU(inplace=True)))
         self.weight = Parameter(Tensor([1.0, -2.0, 3.0]))
         self.branches = Branches([nn.Dense(3, 3), nn.ReLU()])
         self.named = Named({"first": nn.Dense(3, 3), "cells": nn.Tanh()})
@@ -59,6 +64,16 @@ class Model(nn.Cell):
 
 def containers(model, x):
     return model.normed(ms_compat.module_table(model.listed)["0"](model.named(model.branches(x))))
+
+
+def repeated_children(model, x):
+    for child in ms_compat.children(model.repeated):
+        x = child(x)
+    return x
+
+
+def unseen_write(model, x):
+    return ms_compat.seen(model.in_place)(ms_compat.shared(x, lambda t: t.reshape(-1, 3)))
 
 
 def custom(model, x):
@@ -89,7 +104,7 @@ def _compiled(model):
     return ms.jit(run)
 
 
-@pytest.mark.parametrize("body", [containers, custom, decorated, blocks])
+@pytest.mark.parametrize("body", [containers, repeated_children, unseen_write, custom, decorated, blocks])
 def test_an_export_gives_the_eager_result(body, tmp_path):
     model = Model(body)
     found = _exported(model, tmp_path)(_input())

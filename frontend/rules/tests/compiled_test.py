@@ -107,7 +107,7 @@ def write_to_buffer(model, x):
 
 
 def write_by_a_layer(model, x):
-    return model.relu(x * 2)
+    return ms_compat.seen(model.relu)(x * 2)
 
 
 def change_of_shape(model, x):
@@ -115,7 +115,7 @@ def change_of_shape(model, x):
 
 
 def write_to_view(model, x):
-    return write(ms_compat.shared(x, ops.flatten), x)
+    return write(ms_compat.shared(model.weight, ops.flatten), x)
 
 
 def assignment_through_at(model, x):

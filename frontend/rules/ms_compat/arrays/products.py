@@ -6,7 +6,7 @@ from typing import Any
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_complex, is_empty, is_mask, is_sequence, is_tensor, rare, same_dtype
+from ..core.facts import is_complex, is_empty, is_floating, is_mask, is_sequence, is_tensor, rare, same_dtype
 from ..core.registry import rule
 from ..core.writes import copy_of
 from ..tensors.arithmetic import mul
@@ -144,6 +144,8 @@ def addmv(input: Tensor, mat: Tensor, vec: Tensor, *legacy: Any, beta: Any = 1, 
 
 @rule("torch.addbmm", "Tensor.addbmm")
 def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
+    if not is_floating(input) and (beta != int(beta) or alpha != int(alpha)):
+        raise TypeError("integer matrices take whole numbers as beta and alpha")
     return _blend(input, sum(bmm(batch1, batch2), 0, dtype=batch1.dtype), beta, alpha)
 
 

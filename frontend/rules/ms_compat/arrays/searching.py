@@ -66,7 +66,7 @@ def unique_consecutive(
     starts[1:] = (items[1:] != items[:-1]).any(tuple(range(1, items.ndim)))
     runs = np.cumsum(starts) - 1
     values = np.ascontiguousarray(np.moveaxis(items[starts], 0, dim or 0))
-    inverse = runs.reshape(input.shape if dim is None else -1)
+    inverse = runs.reshape(input.shape if dim is None and runs.size else -1)
     return _distinct((values, inverse, np.bincount(runs)), return_inverse, return_counts)
 
 

@@ -264,6 +264,8 @@ def linalg_vander(x: Tensor, *, N: int | None = None) -> Tensor:
 
 @rule("torch.vander")
 def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
+    if N == 0 or (N is None and x.size == 0):
+        return ops.zeros((x.shape[0], 0), x.dtype if is_floating(x) else ms.int64)
     return linalg_vander(x, N=N) if increasing else linalg_vander(x, N=N).flip((-1,))
 
 

@@ -179,13 +179,13 @@ def is_plain_module(value: Any) -> bool:
     return False
 
 
-def sizes_parameter(value: Any) -> bool:
-    """Whether the call that takes it stands directly in `Parameter(...)`."""
+def is_sequential(value: Any) -> bool:
+    """Whether it is a Sequential, or of a subclass."""
     return False
 
 
-def is_sequential(value: Any) -> bool:
-    """Whether it is a Sequential, or of a subclass."""
+def is_in_forward(value: Any) -> bool:
+    """Whether it stands in a method that a compiled model is likely to run."""
     return False
 
 

@@ -8,7 +8,6 @@ A compiled graph writes only to Parameters. MindSpore's in-place operators compi
 of a constant, or one through a list, then gives the old value.
 """
 
-import functools
 import inspect
 import operator
 import weakref
@@ -16,7 +15,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from mindspore import Parameter, Tensor, nn, ops
+from mindspore import Parameter, Tensor, ops
 
 from .compiling import FunctionTable, compiling, look_up
 from .facts import is_mask, is_number
@@ -91,9 +90,12 @@ def shared(base: Any, select: Callable[[Any], Any], detached: bool = False) -> A
     """`select(base)`, as a view (or several) that follows writes to `base` and passes on its own."""
     if not isinstance(base, Tensor):
         return select(base)
-    if compiling():
-        raise RuntimeError("a view that shares writes with its base cannot be compiled: assign to the base itself")
-    return _linked_views(base, select, detached)
+    if not compiling():
+        return _linked_views(base, select, detached)
+    if isinstance(base, Parameter):
+        raise RuntimeError("a view that shares writes with a Parameter cannot be compiled: assign to the Parameter")
+    # A graph refuses every write to such a tensor, so there is nothing to follow.
+    return ops.stop_gradient(select(base)) if detached else select(base)
 
 
 def _marked_as_new(value: Tensor) -> Tensor:
@@ -257,18 +259,3 @@ def augment(target: Any, operation: str, operand: Any, detached: bool = False) -
     if isinstance(target, (int, float, str, tuple)):
         return python_operator(operation)(target, operand)
     raise RuntimeError("a compiled graph cannot change this object in place: assign the new value")
-
-
-@functools.cache
-def _writing_class(kind: Any) -> type:
-    def construct(self: Any, input: Tensor) -> Tensor:
-        return write(input, kind.construct(self, snapshot(input)))
-
-    return type(kind.__name__, (kind,), {"construct": construct})
-
-
-def writing(layer: Any) -> Any:
-    """Makes a layer that was built with `inplace=True` really write to its input."""
-    if isinstance(layer, nn.Cell) and getattr(layer, "inplace", False):
-        layer.__class__ = _writing_class(layer.__class__)
-    return layer

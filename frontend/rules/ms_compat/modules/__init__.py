@@ -3,6 +3,7 @@
 from .containers import *
 from .fusion import *
 from .hooks import *
+from .in_place_layers import *
 from .initializers import *
 from .members import *
 from .modes import *

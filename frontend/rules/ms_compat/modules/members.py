@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
+from ..core.compiling import compiling
 from ..core.facts import (
     is_bool,
+    is_in_forward,
     is_plain_module,
     is_reserved,
     is_result_iterated,
@@ -35,9 +37,22 @@ def named_children(module: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
 
 @rule("Module.children")
 def children(module: nn.Cell) -> Iterator[nn.Cell]:
-    if is_result_iterated(module):
+    if is_result_iterated(module) and not is_in_forward(module):
         return module.cells()
+    return _compiled_children(module) if compiling() else _children(module)
+
+
+def _children(module: nn.Cell) -> Iterator[nn.Cell]:
     return (child for _, child in named_children(module))
+
+
+def _compiled_children(module: nn.Cell) -> Any:
+    found, seen = [], []
+    for child in module._cells.values():
+        if child is not None and id(child) not in seen:
+            found.append(child)
+            seen.append(id(child))
+    return found
 
 
 @rule("Module.named_modules")

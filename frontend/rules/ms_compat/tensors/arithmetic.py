@@ -9,7 +9,7 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ..core.facts import is_complex, is_double, is_empty, is_int, is_numpy, is_tensor, rare
+from ..core.facts import is_complex, is_double, is_empty, is_int, is_number, is_numpy, is_tensor, rare
 from ..core.kinds import Floats
 from ..core.registry import rule
 from .operands import combined, needs_promotion, tensor_operands
@@ -174,7 +174,8 @@ def _power(input: Tensor, exponent: Tensor) -> Tensor:
     if is_complex(input):
         return _complex_power(input, exponent)
     if not _is_integral(input):
-        return input**exponent
+        # MindSpore's gradient of 0 ** 0 is NaN.
+        return ops.where((input == 0) & (exponent == 0), ops.ones_like(input), input) ** exponent
     # By repeated squaring. A negative power of an integer is 0, unless the base is 1 or -1.
     result, square, rest = ops.ones_like(input * exponent), input, exponent.abs()
     while result.size and rest.max() > 0:
@@ -183,16 +184,20 @@ def _power(input: Tensor, exponent: Tensor) -> Tensor:
     return ops.where((exponent < 0) & (input.abs() != 1), ops.zeros_like(result), result)
 
 
+def _is_zeroth(exponent: Any) -> bool:
+    return rare(is_number(exponent) and exponent == 0)
+
+
 @rule("torch.pow", "Tensor.__pow__")
 def pow(input: Any, exponent: Any) -> Tensor:
-    if needs_promotion(input, exponent) or _are_integral(input, exponent):
+    if needs_promotion(input, exponent) or _are_integral(input, exponent) or _is_zeroth(exponent):
         return _power(*tensor_operands(input, exponent))
     return input**exponent
 
 
 @rule("Tensor.pow")
 def pow_method(input: Tensor, exponent: Any) -> Tensor:
-    if needs_promotion(input, exponent) or _are_integral(input, exponent):
+    if needs_promotion(input, exponent) or _are_integral(input, exponent) or _is_zeroth(exponent):
         return pow(input, exponent)
     return input.pow(exponent)
 

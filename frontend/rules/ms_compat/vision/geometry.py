@@ -162,6 +162,8 @@ def _centred_start(size: int, wanted: int) -> int:
 def center_crop(img: Any, output_size: Any) -> Any:
     _, height, width = get_dimensions(img)
     rows, columns = height_and_width(output_size)
+    if rows < 0 or columns < 0:
+        raise ValueError(f"a crop cannot have the size {output_size}")
     return crop_image(img, _centred_start(height, rows), _centred_start(width, columns), rows, columns)
 
 
