@@ -33,28 +33,6 @@ cc_library(
 )
 
 cc_library(
-    name = "encoding",
-    srcs = ["encoding.cc"],
-    hdrs = ["encoding.h"],
-    deps = [
-        "//core:source",
-        "//core:status_macros",
-        "//third_party:absl",
-        "//third_party:utf8",
-    ],
-)
-
-cc_test(
-    name = "encoding_test",
-    size = "small",
-    srcs = ["encoding_test.cc"],
-    deps = [
-        ":encoding",
-        "//third_party:gtest",
-    ],
-)
-
-cc_library(
     name = "input_tree",
     srcs = ["input_tree.cc"],
     hdrs = ["input_tree.h"],
@@ -295,7 +273,7 @@ cc_library(
     deps = [
         ":compat",
         ":dependencies",
-        ":encoding",
+        "//frontend/python:encoding",
         ":input_tree",
         ":notebook",
         ":progress",

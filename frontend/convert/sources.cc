@@ -8,8 +8,8 @@
 #include "core/status_macros.h"
 #include "frontend/convert/compat.h"
 #include "frontend/convert/dependencies.h"
-#include "frontend/convert/encoding.h"
 #include "frontend/convert/requirements.h"
+#include "frontend/python/encoding.h"
 
 namespace sporeport::convert {
 
@@ -33,12 +33,12 @@ absl::Status Sources::Load(Script& script) const {
   const FileKind kind = script.result->kind;
   ASSIGN_OR_RETURN(std::string text,
                    ReadFile(input_.Absolute(path),
-                            kind == FileKind::kNotebook ? kMaxNotebookBytes : kMaxPythonBytes));
+                            kind == FileKind::kNotebook ? kMaxNotebookBytes : python::kMaxFileBytes));
   if (kind == FileKind::kRequirements) {
     // PowerShell saves `pip freeze` as UTF-16. Any other encoding has ASCII where it matters.
     if (text.starts_with("\xFF\xFE")) {
       script.encoding = "UTF-16LE";
-      ASSIGN_OR_RETURN(text, Decode(std::move(text), script.encoding));
+      ASSIGN_OR_RETURN(text, python::Decode(std::move(text), script.encoding));
     }
     return Store(ConvertRequirements(text, input_.packages), script);
   }
@@ -48,8 +48,8 @@ absl::Status Sources::Load(Script& script) const {
     text = script.notebook->module();
   } else {
     script.may_be_run = MayBeScript(path, text);
-    script.encoding = DeclaredEncoding(text);
-    ASSIGN_OR_RETURN(text, Decode(std::move(text), script.encoding));
+    script.encoding = python::DeclaredEncoding(text);
+    ASSIGN_OR_RETURN(text, python::Decode(std::move(text), script.encoding));
   }
   ASSIGN_OR_RETURN(script.parsed, python::File::Parse(Source(path, std::move(text))));
   return absl::OkStatus();
@@ -58,7 +58,7 @@ absl::Status Sources::Load(Script& script) const {
 absl::Status Sources::Store(absl::StatusOr<rewrite::Conversion> conversion, Script& script) {
   RETURN_IF_ERROR(conversion.status());
   if (conversion->text) {
-    ASSIGN_OR_RETURN(conversion->text, Encode(*std::move(conversion->text), script.encoding));
+    ASSIGN_OR_RETURN(conversion->text, python::Encode(*std::move(conversion->text), script.encoding));
   }
   script.result->conversion = *std::move(conversion);
   return absl::OkStatus();

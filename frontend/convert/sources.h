@@ -16,8 +16,7 @@
 
 namespace sporeport::convert {
 
-// A larger file is copied and reported.
-inline constexpr size_t kMaxPythonBytes = size_t{16} << 20;
+// A larger notebook is copied and reported.
 inline constexpr size_t kMaxNotebookBytes = size_t{256} << 20;
 
 // The files of a tree that may need a change, on their way into `result.files`.

@@ -68,6 +68,7 @@ cc_library(
         "//analysis:result",
         "//analysis/shapes",
         "//core:files",
+        "//frontend/python:encoding",
         "//core:status_macros",
         "//frontend/python:characters",
         "//frontend/python:project",

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/files.h"
 #include "core/status_macros.h"
+#include "frontend/python/encoding.h"
 #include "frontend/interpret/evaluator.h"
 #include "frontend/rules/catalog.h"
 
@@ -18,7 +19,6 @@ using python::Kind;
 using python::NodeId;
 using python::Target;
 
-constexpr size_t kMaxFileBytes = 64 << 20;
 constexpr std::string_view kRulePackage = "ms_compat";
 
 bool Exists(const std::string& path, mode_t type) {
@@ -26,10 +26,17 @@ bool Exists(const std::string& path, mode_t type) {
   return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+absl::StatusOr<std::unique_ptr<python::File>> ReadAndParse(const std::string& path) {
+  ASSIGN_OR_RETURN(std::string text, ReadFile(path, python::kMaxFileBytes));
+  const std::string encoding = python::DeclaredEncoding(text);
+  ASSIGN_OR_RETURN(text, python::Decode(std::move(text), encoding));
+  return python::File::Parse(Source(path, std::move(text)));
+}
+
+// Its errors name the file.
 absl::StatusOr<std::unique_ptr<python::File>> ParseFile(const std::string& path) {
-  ASSIGN_OR_RETURN(std::string text, ReadFile(path, kMaxFileBytes));
-  auto file = python::File::Parse(Source(path, std::move(text)));
-  if (file.ok()) return file;
+  auto file = ReadAndParse(path);
+  if (file.ok() || file.status().message().starts_with("cannot read")) return file;
   return absl::InvalidArgumentError(absl::StrCat(path, ": ", file.status().message()));
 }
 
@@ -186,7 +193,7 @@ std::string Importer::Absolute(const Module& importer, std::string_view name) co
 Ref Importer::FindLazily(Module* module, Name name) {
   Machine& machine = *state_.machine;
   if (module->rule_file || rule_packages_.contains(module)) {
-    const python::Project& project = rules::Catalog::Get().project();
+    const rules::Package& project = rules::Catalog::Get().project();
     const Timeless timeless(state_);
     const Ref found = FromTarget(module->rule_file ? project.ResolveGlobal(*module->rule_file, name)
                                                    : project.Member(rule_packages_[module], name))

@@ -195,3 +195,25 @@ cc_library(
     hdrs = ["cells.h"],
     deps = [":ast"],
 )
+
+cc_library(
+    name = "encoding",
+    srcs = ["encoding.cc"],
+    hdrs = ["encoding.h"],
+    deps = [
+        "//core:source",
+        "//core:status_macros",
+        "//third_party:absl",
+        "//third_party:utf8",
+    ],
+)
+
+cc_test(
+    name = "encoding_test",
+    size = "small",
+    srcs = ["encoding_test.cc"],
+    deps = [
+        ":encoding",
+        "//third_party:gtest",
+    ],
+)

@@ -28,3 +28,18 @@ python_test(
         "SHAPE_CHECK": "//tools:shape_check",
     },
 )
+
+python_test(
+    name = "odd_input_test",
+    srcs = [
+        "limits_test.py",
+        "source_forms_test.py",
+    ],
+    interpreter = "cpython",
+    paths = {
+        "ACL_PREPARE": "//tools:acl_prepare",
+        "CONVERT": "//tools:convert",
+        "GRAPH_DUMP": "//tools:graph_dump",
+        "SHAPE_CHECK": "//tools:shape_check",
+    },
+)

@@ -131,18 +131,6 @@ def test_a_bad_file_is_copied_and_the_rest_goes_on(make, cause):
     assert b"construct" in output["net.py"]
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("gbk", "\n"), ("utf-8-sig", "\n"), ("utf-8", "\r\n")])
-def test_a_file_keeps_its_own_form(encoding, newline):
-    def saved(text):
-        return text.replace("coding: utf-8", f"coding: {encoding}").replace("\n", newline).encode(encoding)
-
-    text = "# coding: utf-8\n" + MODEL
-    write({"in/plain.py": text, "in/other.py": saved(text)})
-    convert("--in_file=in")
-    output = contents("output")
-    assert output["other.py"] == saved(output["plain.py"].decode())
-
-
 def test_links_keep_their_meaning(tmp_path):
     write({"in/sub/notes.txt": "", "data/big.py": MODEL})
     links = {

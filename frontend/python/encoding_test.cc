@@ -1,11 +1,11 @@
-#include "frontend/convert/encoding.h"
+#include "frontend/python/encoding.h"
 
 #include <string>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
-namespace sporeport::convert {
+namespace sporeport::python {
 namespace {
 
 using ::testing::HasSubstr;
@@ -50,4 +50,4 @@ TEST(EncodingTest, SaysWhereAndWhy) {
 }
 
 }  // namespace
-}  // namespace sporeport::convert
+}  // namespace sporeport::python

@@ -1,4 +1,4 @@
-#include "frontend/convert/encoding.h"
+#include "frontend/python/encoding.h"
 
 #include <iconv.h>
 
@@ -21,7 +21,7 @@
 #include "core/status_macros.h"
 #include "utf8_validity.h"
 
-namespace sporeport::convert {
+namespace sporeport::python {
 namespace {
 
 constexpr char kUtf8[] = "UTF-8";
@@ -137,4 +137,4 @@ absl::StatusOr<std::string> Encode(std::string text, const std::string& encoding
   return Iconv(text, kUtf8, encoding);
 }
 
-}  // namespace sporeport::convert
+}  // namespace sporeport::python
