@@ -2,15 +2,15 @@
 #define SPOREPORT_FRONTEND_RULES_CATALOG_H_
 
 #include <cstdint>
-#include <deque>
 #include <memory>
-#include <utility>
+#include <span>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/name.h"
 #include "frontend/python/project.h"
+#include "frontend/rules/package.h"
 
 namespace sporeport::rules {
 
@@ -55,15 +55,18 @@ struct Api {
   bool is_in_place() const { return rule == nullptr && update != nullptr; }
 };
 
-// The embedded ms_compat package, parsed and indexed. Immutable.
+class Definitions;
+
+// The rules of the embedded ms_compat package. A file is read when one of its definitions is first
+// asked for. Threads may share it.
 class Catalog {
  public:
   static const Catalog& Get();
 
   // By dotted path, under any of the paths by which PyTorch offers it. Null without a rule.
   const Api* Find(Name path) const;
-  const Api* TensorMember(Name name) const { return Lookup(tensor_members_, name); }
-  const Api* ModuleMember(Name name) const { return Lookup(module_members_, name); }
+  const Api* TensorMember(Name name) const;
+  const Api* ModuleMember(Name name) const;
   // The path under which a module of PyTorch holds rules, or the empty name.
   Name Namespace(Name path) const;
 
@@ -73,36 +76,25 @@ class Catalog {
   bool Reads(const Definition& function, Name parameter) const;
   // Whether using a rule may make an instance of another class, or of a subclass of that.
   bool Builds(const Definition& rule, const Definition& layer) const;
-  const Definition& definition(uint32_t index) const { return definitions_[index]; }
-  const python::Project& project() const { return *project_; }
+  const Definition& definition(uint32_t index) const;
+  const Package& project() const { return package_; }
   const python::Tree& tree(const Definition& definition) const {
-    return project_->file(definition.file).tree;
+    return package_.file(definition.file).tree;
   }
-  const std::deque<Api>& apis() const { return apis_; }
-  const std::vector<const Definition*>& layers_with_native() const { return layers_with_native_; }
+  const std::vector<const Definition*>& layers_with_native() const;
+
+  std::span<const Name> api_names() const;
+  // The rules for one of `api_names()`.
+  const Api& Named(Name name) const;
 
  private:
-  using Index = absl::flat_hash_map<Name, Api*>;
+  class Apis;
 
   Catalog();
-  static const Api* Lookup(const Index& index, Name name);
-  Definition& Define(python::FileId file, python::NodeId node);
-  void CompleteClass(Definition& definition);
-  void ReadNativeMark(Definition& layer, const Definition& method);
-  void ReadMarks(const Definition& definition);
-  Api& Enter(std::string_view name);
 
-  std::unique_ptr<python::Project> project_;
-  std::deque<Definition> definitions_;
-  absl::flat_hash_map<std::pair<python::FileId, python::SymbolId>, Definition*> by_symbol_;
-  absl::flat_hash_set<const Definition*> completed_;
-  std::vector<const Definition*> layers_with_native_;
-  absl::flat_hash_map<Name, Definition*> native_classes_;
-  std::deque<Api> apis_;
-  Index paths_;
-  Index tensor_members_;
-  Index module_members_;
-  absl::flat_hash_set<Name> namespaces_;
+  Package package_;
+  std::unique_ptr<Definitions> definitions_;
+  std::unique_ptr<Apis> apis_;
 };
 
 // Whether a dotted path lies in PyTorch, or in one of the libraries that ship with it.

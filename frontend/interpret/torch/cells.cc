@@ -303,11 +303,13 @@ void DefineCellClasses(Machine& machine, const Classes& classes) {
 
 void DefinePyTorchMethods(Machine& machine, Class* module) {
   constexpr std::string_view kPrefix = "Module.";
-  for (const rules::Api& api : rules::Catalog::Get().apis()) {
-    if (api.rule == nullptr || !api.name.text().starts_with(kPrefix)) continue;
-    const std::string_view name = api.name.text().substr(kPrefix.size());
+  const rules::Catalog& catalog = rules::Catalog::Get();
+  for (const Name path : catalog.api_names()) {
+    if (!path.text().starts_with(kPrefix)) continue;
+    const std::string_view name = path.text().substr(kPrefix.size());
     if ((rules::OwnersOf(Name(name)) & rules::kTorchModule) == 0) continue;
-    machine.Define(module, name, machine.NewNative(name, RunApi, {}, &api));
+    const rules::Api& api = catalog.Named(path);
+    if (api.rule != nullptr) machine.Define(module, name, machine.NewNative(name, RunApi, {}, &api));
   }
   machine.Define(module, {{"train", Train}, {"eval", Eval}, {"forward", NoForward}});
 }

@@ -67,8 +67,8 @@ Ref VariableClass(Machine& machine) {
 std::vector<std::string_view> NamesIn(Name path) {
   const std::string prefix = absl::StrCat(rules::Catalog::Get().Namespace(path), ".");
   std::vector<std::string_view> names;
-  for (const rules::Api& api : rules::Catalog::Get().apis()) {
-    std::string_view name = api.name.text();
+  for (const Name api : rules::Catalog::Get().api_names()) {
+    std::string_view name = api.text();
     if (!absl::ConsumePrefix(&name, prefix)) continue;
     name = name.substr(0, name.find('.'));
     if (!name.starts_with('_') && std::ranges::count(names, name) == 0) names.push_back(name);

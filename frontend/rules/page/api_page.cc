@@ -47,7 +47,8 @@ std::string Paragraph(const std::set<std::string_view>& names) {
 
 std::string ApiPage() {
   std::map<std::string_view, std::set<std::string_view>> groups;
-  for (const Api& api : Catalog::Get().apis()) {
+  for (const Name name : Catalog::Get().api_names()) {
+    const Api& api = Catalog::Get().Named(name);
     const std::string_view path = api.name.text();
     const std::string_view owner = path.substr(0, path.rfind('.'));
     if (owner != path && !IsDerived(api)) groups[owner].emplace(path.substr(owner.size() + 1));
