@@ -48,10 +48,6 @@ def is_parameter(value: Any) -> bool:
     return isinstance(value, Parameter)
 
 
-def is_cell(value: Any) -> bool:
-    return isinstance(value, nn.Cell)
-
-
 def is_numpy(value: Any) -> bool:
     return isinstance(value, (np.ndarray, np.generic))
 
@@ -99,11 +95,6 @@ def is_dict(value: Any) -> bool:
 
 def is_dtype(value: Any) -> bool:
     return isinstance(value, ms.Type)
-
-
-def is_device(value: Any) -> bool:
-    """Devices are strings, or instances of a subclass of `str`."""
-    return isinstance(value, str)
 
 
 def is_floating(value: Any) -> bool:

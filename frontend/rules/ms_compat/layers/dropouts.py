@@ -11,7 +11,7 @@ from .layer_base import Layer
 _SELU_FLOOR = -1.7580993408473766
 
 
-def _check_probability(p: float) -> None:
+def check_drop_probability(p: float) -> None:
     if not 0 <= p <= 1:
         raise ValueError(f"a dropout probability must lie between 0 and 1, but is {p}")
 
@@ -28,7 +28,7 @@ def _scaled_mask(shape: Shape, p: float, like: Tensor) -> Tensor:
 
 
 def _drop(input: Tensor, shape: Shape, p: float, training: bool) -> Tensor:
-    _check_probability(p)
+    check_drop_probability(p)
     if not training or p == 0 or is_empty(input):
         return input
     return input * _scaled_mask(shape, p, input)
@@ -87,7 +87,7 @@ def feature_alpha_dropout(input: Tensor, p: float = 0.5, training: bool = False,
 class DropoutNd(Layer):
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
-        _check_probability(p)
+        check_drop_probability(p)
         self.p = p
         self.inplace = inplace
 

@@ -9,15 +9,12 @@ from mindspore import Tensor, ops
 from ..core.facts import is_double, is_empty, is_float, is_floating, rare, reads, same_dtype
 from ..core.registry import rule
 from ..core.writes import copy_of
+from ..layers.sizes import along_channels
 from .reductions import chosen_reduction, reduced_loss
 
 
 def _class_axis(input: Tensor) -> int:
     return 0 if input.ndim == 1 else 1
-
-
-def _per_class(weight: Tensor, input: Tensor) -> Tensor:
-    return weight.reshape((-1,) + (1,) * (input.ndim - 2))
 
 
 def _log_probabilities(scores: Tensor, axis: int) -> Tensor:
@@ -44,7 +41,7 @@ def _index_loss(
     shares = counts.astype(log_probs.dtype)
     if weight is not None:
         shares = shares * ops.gather(weight, classes, 0)
-        log_probs = log_probs * _per_class(weight, log_probs)
+        log_probs = log_probs * along_channels(weight, log_probs)
     terms = terms * shares
     if smoothing > 0:
         terms = (1 - smoothing) * terms - smoothing * log_probs.mean(axis)
@@ -76,7 +73,7 @@ def _cross_entropy(
     if smoothing > 0:
         target = target * (1 - smoothing) + smoothing / input.shape[axis]
     if weight is not None:
-        target = target * _per_class(weight, input)
+        target = target * along_channels(weight, input)
     return reduced_loss(-ops.sum(log_probs * target, axis), reduction)
 
 

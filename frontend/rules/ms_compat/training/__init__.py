@@ -1,6 +1,7 @@
 """Gradients, optimizers, data, checkpoints, distributions, and the rest of a training script."""
 
 from .accelerators import *
+from .clipping import *
 from .collectives import *
 from .compilers import *
 from .custom_function import *

@@ -1,15 +1,13 @@
 """What a tensor knows of its gradient, and the backward pass that fills it in."""
 
-import math
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import mindspore as ms
 import numpy as np
-from mindspore import Parameter, Tensor, mint, nn, ops
+from mindspore import Parameter, Tensor, nn, ops
 
 from ..core.compiling import compiling
 from ..core.facts import is_complex, is_floating, is_parameter, is_tensor
@@ -17,7 +15,7 @@ from ..core.kinds import Alias
 from ..core.registry import attribute, rule, setter
 from ..core.writes import copy_of
 from .exporting import is_exporting
-from .grad_mode import apply_grad_mode, loaded_tape, no_grad, set_grad_enabled
+from .grad_mode import apply_grad_mode, loaded_tape, set_grad_enabled
 from .second_order import mended_if
 
 
@@ -203,7 +201,7 @@ def retain_grad(input: Tensor) -> None:
     register_hook(input, keep)
 
 
-def _listed(tensors: Any) -> list[Any]:
+def listed_tensors(tensors: Any) -> list[Any]:
     return [tensors] if is_tensor(tensors) else list(tensors)
 
 
@@ -212,7 +210,7 @@ def _seeds(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
     from . import tape
 
     seeds = []
-    for output, seed in zip(outputs, [None] * len(outputs) if given is None else _listed(given), strict=True):
+    for output, seed in zip(outputs, [None] * len(outputs) if given is None else listed_tensors(given), strict=True):
         if not tape.is_tracked(output):
             if tape.is_recording():
                 raise RuntimeError("this tensor does not require grad, so no backward pass can start from it")
@@ -268,7 +266,7 @@ def _fill_all(outputs: list[Tensor], seeds: list[Tensor], keep: bool, create_gra
 
 
 def _fill(outputs: list[Tensor], seeds: list[Tensor], inputs: Any, keep: bool, create_graph: bool) -> None:
-    targets = list({id(tensor): tensor for tensor in _listed(inputs)}.values())
+    targets = list({id(tensor): tensor for tensor in listed_tensors(inputs)}.values())
     _refuse_under_mindspore_grad(any(map(is_parameter, targets)))
     for target, gradient in zip(targets, _differentiate(outputs, seeds, targets, keep, create_graph)):
         if gradient is not None and not hasattr(target, "_compat_retains"):
@@ -284,7 +282,7 @@ def autograd_backward(
     grad_variables: Any = None,
     inputs: Any = None,
 ) -> None:
-    outputs, keep = _listed(tensors), _keeps(retain_graph, create_graph)
+    outputs, keep = listed_tensors(tensors), _keeps(retain_graph, create_graph)
     seeds = _seeds(outputs, grad_variables if grad_tensors is None else grad_tensors)
     if is_outermost := not _passes.accumulating:
         _reached.clear()
@@ -320,7 +318,7 @@ def autograd_grad(
     *,
     materialize_grads: bool = False,
 ) -> tuple[Tensor, ...]:
-    outputs, inputs = _listed(outputs), _listed(inputs)
+    outputs, inputs = listed_tensors(outputs), listed_tensors(inputs)
     with during_pass(accumulating=False):
         found = _differentiate(outputs, _seeds(outputs, grad_outputs), inputs, retain_graph, create_graph)
     if materialize_grads:
@@ -344,53 +342,3 @@ def clear_gradients(tensors: Iterable[Tensor], set_to_none: bool) -> None:
 @rule("Module.zero_grad")
 def zero_grad(module: nn.Cell, set_to_none: bool = True) -> None:
     clear_gradients(module.get_parameters(), set_to_none)
-
-
-def _gradients_of(parameters: Any) -> list[Tensor]:
-    return [gradient for gradient in map(grad_of, _listed(parameters)) if gradient is not None]
-
-
-@rule("torch.nn.utils.get_total_norm")
-def get_total_norm(
-    tensors: Any, norm_type: float = 2.0, error_if_nonfinite: bool = False, foreach: bool | None = None
-) -> Tensor:
-    tensors, order = _listed(tensors), float(norm_type)
-    if not tensors:
-        return Tensor(0.0, ms.float32)
-    if order <= 0:
-        raise NotImplementedError(f"the total norm of order {order} has no conversion to MindSpore")
-    with no_grad():
-        if order == math.inf:
-            total = ops.stack([tensor.abs().max() for tensor in tensors]).max()
-        else:
-            powers = (tensor * tensor if order == 2 else tensor.abs() ** order for tensor in tensors)
-            total = sum(power.sum() for power in powers) ** (1 / order)
-    if error_if_nonfinite and not math.isfinite(total.item()):
-        raise RuntimeError(f"the gradients' total norm is {total.item()}")
-    return total
-
-
-@rule("torch.nn.utils.clip_grad_norm_", "torch.nn.utils.clip_grad_norm", "torch.nn.utils.clip_grad.clip_grad_norm_")
-def clip_grad_norm_(
-    parameters: Any,
-    max_norm: float,
-    norm_type: float = 2.0,
-    error_if_nonfinite: bool = False,
-    foreach: bool | None = None,
-) -> Tensor:
-    held = _gradients_of(parameters)
-    total = get_total_norm(held, norm_type, error_if_nonfinite)
-    with no_grad():
-        factor = mint.clamp(float(max_norm) / (total + 1e-6), max=1.0)
-        for some in in_batches(held):
-            scaled = [gradient * factor.astype(gradient.dtype) for gradient in some]
-            for gradient, value in zip(some, scaled):
-                gradient.assign_value(value)
-    return total
-
-
-@rule("torch.nn.utils.clip_grad_value_", "torch.nn.utils.clip_grad.clip_grad_value_")
-def clip_grad_value_(parameters: Any, clip_value: float, foreach: bool | None = None) -> None:
-    with no_grad():
-        for gradient in _gradients_of(parameters):
-            gradient.assign_value(mint.clamp(gradient, -float(clip_value), float(clip_value)))

@@ -4,20 +4,15 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import Alias
 from ..core.registry import rule
-from ..layers.dropouts import dropout
+from ..layers.dropouts import check_drop_probability, dropout
 from ..layers.layer_base import Layer
 from ..layers.pools import max_pool2d, max_pool3d
 from ..tensors.sampling import bernoulli_values
 
 
-def _check_chance(p: float) -> None:
-    if not 0 <= p <= 1:
-        raise ValueError(f"a probability lies between 0 and 1, and {p} does not")
-
-
 @rule("torchvision.ops.stochastic_depth", "torchvision.ops.stochastic_depth.stochastic_depth")
 def stochastic_depth(input: Tensor, p: float, mode: str, training: bool = True) -> Alias:
-    _check_chance(p)
+    check_drop_probability(p)
     if mode not in ("batch", "row"):
         raise ValueError(f"the mode is 'batch' or 'row', not '{mode}'")
     if not training or p == 0:
@@ -38,7 +33,7 @@ class StochasticDepth(Layer):
 
 def _drop_blocks(input: Tensor, rank: int, p: float, block_size: int, eps: float, training: bool) -> Tensor:
     """Draws the centres of blocks that lie wholly inside, and scales what is left to keep the mean."""
-    _check_chance(p)
+    check_drop_probability(p)
     if input.ndim != rank + 2:
         raise ValueError(f"the input needs {rank + 2} dimensions, and has {input.ndim}")
     if not training or p == 0:
