@@ -10,6 +10,7 @@ from ..core.compiling import compiling
 from ..core.facts import is_empty, rare
 from ..core.kinds import AnyDtype, Indices, Mask, Selection
 from ..core.registry import rule
+from ..mindspore_version import MINDSPORE_RELEASE
 from ..tensors.promotion import promoted
 from .axes import as_tuple
 from .scattering import put_flat
@@ -89,6 +90,10 @@ def searchsorted(
     side: str | None = None,
     sorter: Tensor | None = None,
 ) -> Indices:
+    right = right or side == "right"
+    if right and MINDSPORE_RELEASE < (2, 10):
+        # There the kernel keeps the side of its first call for the rest of the process.
+        raise NotImplementedError("a search from the right needs MindSpore 2.10")
     dtype = ms.int32 if out_int32 else ms.int64
     edges, values = promoted([sorted_sequence, input])
     if is_empty(edges) or is_empty(values):
@@ -98,7 +103,7 @@ def searchsorted(
     if sorter is not None:
         edges = edges.gather(-1, sorter)
     rows = values.reshape(edges.shape[:-1] + (-1,))
-    return ops.searchsorted(edges, rows, right=right or side == "right").reshape(values.shape).astype(dtype)
+    return ops.searchsorted(edges, rows, right=right).reshape(values.shape).astype(dtype)
 
 
 @rule("torch.bucketize")

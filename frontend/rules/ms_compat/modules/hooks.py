@@ -19,7 +19,9 @@ def _call_without_module(hook: Hook, module: nn.Cell, *args: Any) -> Any:
 def register_forward_hook(
     module: nn.Cell, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False, always_call: bool = False
 ) -> Any:
-    return module.register_forward_hook(hook, prepend=prepend, with_kwargs=with_kwargs, always_call=always_call)
+    if always_call:  # MindSpore 2.9 lacks the parameter.
+        return module.register_forward_hook(hook, prepend=prepend, with_kwargs=with_kwargs, always_call=True)
+    return module.register_forward_hook(hook, prepend=prepend, with_kwargs=with_kwargs)
 
 
 @rule("Module.register_forward_pre_hook")
