@@ -1,5 +1,7 @@
 exports_files([
+    ".pre-commit-hooks.yaml",
     "LICENSE",
+    "README.md",
     "docs/acl_prepare.md",
     "docs/apis.md",
     "docs/shape_check.md",

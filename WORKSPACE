@@ -49,3 +49,9 @@ python_environment(
         "//third_party:envs/pytorch.pip",
     ],
 )
+
+# Python and patchelf, to make the wheel.
+python_environment(
+    name = "packaging",
+    pins = ["//third_party:envs/packaging.conda"],
+)

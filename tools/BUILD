@@ -1,6 +1,33 @@
+genrule(
+    name = "version_text",
+    srcs = ["//frontend/rules:ms_compat/__init__.py"],
+    outs = ["version.txt"],
+    cmd = "grep '^__version__ = ' $< | cut -d'\"' -f2 >$@",
+    visibility = ["//tools/packaging:__pkg__"],
+)
+
+genrule(
+    name = "version_header",
+    srcs = [":version_text"],
+    outs = ["version.h"],
+    cmd = "echo \"namespace sporeport::tools { constexpr char kVersion[] = \\\"$$(cat $<)\\\"; }\" >$@",
+)
+
+cc_binary(
+    name = "sporeport",
+    srcs = [
+        "sporeport.cc",
+        "version.h",
+    ],
+    visibility = ["//tools/packaging:__pkg__"],
+)
+
 cc_library(
     name = "command",
-    srcs = ["command.cc"],
+    srcs = [
+        "command.cc",
+        "version.h",
+    ],
     hdrs = ["command.h"],
     deps = [
         "//core:files",

@@ -38,7 +38,7 @@ namespace {
 
 absl::StatusOr<Outcome> RunPrepare() {
   if (FLAGS_in_file.empty()) {
-    return absl::InvalidArgumentError("--in_file is required. See acl_prepare --help");
+    return absl::InvalidArgumentError("--in_file is required. See --help");
   }
   if (FLAGS_output.empty()) return absl::InvalidArgumentError("--output must name a folder");
   if (FLAGS_format != "text" && FLAGS_format != "json") {

@@ -1,5 +1,6 @@
 #include "tools/command.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -21,11 +22,11 @@
 #include "core/files.h"
 #include "core/status_macros.h"
 #include "gflags/gflags.h"
+#include "tools/version.h"
 
 namespace sporeport::tools {
 namespace {
 
-constexpr std::string_view kVersion = "0.1.0";
 constexpr int kCouldNotRun = 2;
 
 bool Takes(const Command& command, const gflags::CommandLineFlagInfo& flag) {
@@ -33,7 +34,7 @@ bool Takes(const Command& command, const gflags::CommandLineFlagInfo& flag) {
 }
 
 std::string Help(const Command& command) {
-  std::string text = absl::StrCat("Usage: ", command.name, " ", command.usage, "\n\n",
+  std::string text = absl::StrCat("Usage: sporeport ", command.name, " ", command.usage, "\n\n",
                                   command.purpose, "\n\nFlags:\n");
   std::vector<gflags::CommandLineFlagInfo> flags;
   gflags::GetAllFlags(&flags);
@@ -43,7 +44,8 @@ std::string Help(const Command& command) {
     if (!flag.default_value.empty()) absl::StrAppend(&text, " (default: ", flag.default_value, ")");
     absl::StrAppend(&text, "\n      ", flag.description, "\n");
   }
-  absl::StrAppend(&text, "  --help, --version\n\nExample:\n  ", command.name, " ", command.example,
+  absl::StrAppend(&text, "  --help, --version\n\nExample:\n  sporeport ", command.name, " ",
+                  command.example,
                   "\n\nExit status: 0 if clean, 1 if there are findings, 2 if it could not run.\n");
   return text;
 }
@@ -57,7 +59,8 @@ std::optional<gflags::CommandLineFlagInfo> FindFlag(const Command& command, std:
 // gflags' own parser exits with 1, which here means findings.
 absl::Status SetFlags(const Command& command, std::span<char*> arguments) {
   const auto refuse = [&](const auto&... parts) {
-    return absl::InvalidArgumentError(absl::StrCat(parts..., ". See ", command.name, " --help"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(parts..., ". See sporeport ", command.name, " --help"));
   };
   for (size_t i = 0; i < arguments.size(); ++i) {
     std::string_view argument = arguments[i];
@@ -111,6 +114,10 @@ absl::StatusOr<Outcome> Run(const Command& command, std::span<char*> arguments) 
 int Main(const Command& command, int argc, char** argv) {
   // Past a limit on file size, a write then fails with an error that can be reported.
   std::signal(SIGXFSZ, SIG_IGN);
+  // By default a thread's heap grows a page at a time, with a system call for each. Setting the pad
+  // stops glibc from raising the threshold by itself, so that starts at its highest.
+  mallopt(M_TOP_PAD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
   std::set_new_handler([] {
     std::fputs("error: out of memory\n", stderr);
     std::_Exit(kCouldNotRun);

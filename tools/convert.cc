@@ -48,7 +48,7 @@ std::FILE* Terminal() {
 
 absl::StatusOr<Outcome> RunConvert() {
   if (FLAGS_in_file.empty()) {
-    return absl::InvalidArgumentError("--in_file is required. See convert --help");
+    return absl::InvalidArgumentError("--in_file is required. See --help");
   }
   if (FLAGS_output.empty()) return absl::InvalidArgumentError("--output must name a folder");
   if (FLAGS_format != "text" && FLAGS_format != "json") {

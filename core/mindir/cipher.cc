@@ -1,5 +1,6 @@
 #include "core/mindir/cipher.h"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
@@ -47,10 +48,14 @@ const unsigned char* Unsigned(const char* bytes) {
 }
 unsigned char* Unsigned(char* bytes) { return reinterpret_cast<unsigned char*>(bytes); }
 
+// OpenSSL would otherwise seek its configuration in a folder of the machine that built the tools.
+void StartOpenSsl() { OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr); }
+
 // Appends the encrypted or decrypted `input` to `output`. Encrypting fills `tag`, and decrypting
 // checks it.
 bool Transform(Cipher cipher, bool encrypts, std::string_view key, std::string_view iv,
                std::string& tag, std::string_view input, std::string& output) {
+  StartOpenSsl();
   const bool is_gcm = cipher == Cipher::kAesGcm;
   const std::string name = absl::StrCat("AES-", key.size() * 8, is_gcm ? "-GCM" : "-CBC");
   const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> owner(EVP_CIPHER_CTX_new(),
@@ -107,6 +112,7 @@ absl::Status EncryptBlock(Cipher cipher, std::string_view key, std::string_view 
   std::string iv(kAesBlock, '\0');
   std::string tag(TagSize(cipher), '\0');
   std::string encrypted;
+  StartOpenSsl();
   if (RAND_bytes(Unsigned(iv.data()), kAesBlock) != 1 ||
       !Transform(cipher, /*encrypts=*/true, key, UsedPart(cipher, iv), tag, plain, encrypted)) {
     return absl::InternalError("OpenSSL could not encrypt");

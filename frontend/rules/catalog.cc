@@ -79,7 +79,8 @@ std::string WithoutFile(std::string_view path) {
 
 bool Names(const Tree& tree, NodeId node, Name name) {
   return (tree.kind(node) == Kind::kName && tree[node].name == name) ||
-         std::ranges::any_of(tree.children(node), [&](NodeId child) { return Names(tree, child, name); });
+         std::ranges::any_of(tree.children(node),
+                             [&](NodeId child) { return Names(tree, child, name); });
 }
 
 }  // namespace
@@ -210,7 +211,8 @@ bool Catalog::Builds(const Definition& rule, const Definition& layer) const {
     const Tree& source = package_.file(file).tree;
     const Definition* named = source.kind(node) == Kind::kName ? Resolve(file, node) : nullptr;
     if (named == &layer) return true;
-    if (named != nullptr && seen.insert(named).second) pending.emplace_back(named->file, named->node);
+    if (named != nullptr && seen.insert(named).second)
+      pending.emplace_back(named->file, named->node);
     for (const NodeId child : source.children(node)) pending.emplace_back(file, child);
   }
   return false;

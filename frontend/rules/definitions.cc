@@ -49,7 +49,8 @@ const Definition* Definitions::Find(FileId file, python::SymbolId symbol) {
 
 const Definition* Definitions::Resolve(FileId file, NodeId expression) {
   const python::Target target = package_.Resolve(file, expression);
-  return target.type == python::Target::Type::kVariable ? Find(target.file, target.symbol) : nullptr;
+  return target.type == python::Target::Type::kVariable ? Find(target.file, target.symbol)
+                                                        : nullptr;
 }
 
 Definitions::File& Definitions::Load(FileId id) {

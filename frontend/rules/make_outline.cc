@@ -121,8 +121,9 @@ class Printer {
       if (tree.kind(rule->node) == Kind::kClassDef) continue;
       const bool has_twin =
           name.starts_with("Tensor.") ||
-          std::ranges::any_of(tree.group(rule->node, 2),
-                              [&](NodeId parameter) { return tree[parameter].name == "inplace"; }) ||
+          std::ranges::any_of(
+              tree.group(rule->node, 2),
+              [&](NodeId parameter) { return tree[parameter].name == "inplace"; }) ||
           (name.rfind('.') == 5 && api_by_name_.contains("Tensor." + name.substr(6)));
       if (!has_twin) continue;
       std::optional<Site>& update = Enter(name + "_").by_mark[outline::kUpdate];
