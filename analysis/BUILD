@@ -3,6 +3,7 @@ package(default_visibility = [
     "//backend:__subpackages__",
     "//benchmarks:__subpackages__",
     "//frontend:__subpackages__",
+    "//fuzz:__pkg__",
     "//tools:__subpackages__",
 ])
 

@@ -2,6 +2,7 @@ package(default_visibility = [
     "//analysis:__subpackages__",
     "//backend:__subpackages__",
     "//benchmarks:__subpackages__",
+    "//fuzz:__pkg__",
     "//tools:__subpackages__",
 ])
 

@@ -54,7 +54,7 @@ Shape Distribute(Check& check, const TensorType& input, Dim count, Dims sizes) {
 // The input with the axes from `first` to `last` replaced.
 TensorType Splice(TensorType input, int64_t first, int64_t last, Dims sizes) {
   const auto start = input.shape.begin();
-  input.shape.insert(input.shape.erase(start + first, start + last + 1), sizes.begin(),
+  input.shape.insert(input.shape.erase(start + first, start + (last + 1)), sizes.begin(),
                      sizes.end());
   return input;
 }

@@ -62,6 +62,7 @@ cc_library(
     name = "manifest",
     srcs = ["manifest.cc"],
     hdrs = ["manifest.h"],
+    visibility = ["//fuzz:__pkg__"],
     deps = [
         "//core:files",
         "//core:status_macros",
@@ -176,6 +177,7 @@ cc_library(
     name = "diff",
     srcs = ["diff.cc"],
     hdrs = ["diff.h"],
+    visibility = ["//fuzz:__pkg__"],
     deps = ["//third_party:absl"],
 )
 
@@ -183,6 +185,7 @@ cc_library(
     name = "glob",
     srcs = ["glob.cc"],
     hdrs = ["glob.h"],
+    visibility = ["//fuzz:__pkg__"],
     deps = ["//third_party:absl"],
 )
 
@@ -211,6 +214,7 @@ cc_library(
     name = "notebook",
     srcs = ["notebook.cc"],
     hdrs = ["notebook.h"],
+    visibility = ["//fuzz:__pkg__"],
     deps = [
         ":json_spans",
         ":magics",
@@ -247,6 +251,7 @@ cc_library(
     name = "requirements",
     srcs = ["requirements.cc"],
     hdrs = ["requirements.h"],
+    visibility = ["//fuzz:__pkg__"],
     deps = [
         ":result",
         "//core:files",
@@ -273,7 +278,6 @@ cc_library(
     deps = [
         ":compat",
         ":dependencies",
-        "//frontend/python:encoding",
         ":input_tree",
         ":notebook",
         ":progress",
@@ -283,6 +287,7 @@ cc_library(
         "//core:parallel",
         "//core:source",
         "//core:status_macros",
+        "//frontend/python:encoding",
         "//frontend/python:project",
         "//frontend/rewrite",
     ],

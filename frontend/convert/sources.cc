@@ -31,9 +31,9 @@ void Sources::Load() {
 absl::Status Sources::Load(Script& script) const {
   const std::string& path = script.result->path;
   const FileKind kind = script.result->kind;
-  ASSIGN_OR_RETURN(std::string text,
-                   ReadFile(input_.Absolute(path),
-                            kind == FileKind::kNotebook ? kMaxNotebookBytes : python::kMaxFileBytes));
+  ASSIGN_OR_RETURN(std::string text, ReadFile(input_.Absolute(path), kind == FileKind::kNotebook
+                                                                         ? kMaxNotebookBytes
+                                                                         : python::kMaxFileBytes));
   if (kind == FileKind::kRequirements) {
     // PowerShell saves `pip freeze` as UTF-16. Any other encoding has ASCII where it matters.
     if (text.starts_with("\xFF\xFE")) {
@@ -58,7 +58,8 @@ absl::Status Sources::Load(Script& script) const {
 absl::Status Sources::Store(absl::StatusOr<rewrite::Conversion> conversion, Script& script) {
   RETURN_IF_ERROR(conversion.status());
   if (conversion->text) {
-    ASSIGN_OR_RETURN(conversion->text, python::Encode(*std::move(conversion->text), script.encoding));
+    ASSIGN_OR_RETURN(conversion->text,
+                     python::Encode(*std::move(conversion->text), script.encoding));
   }
   script.result->conversion = *std::move(conversion);
   return absl::OkStatus();

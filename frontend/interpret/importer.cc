@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/files.h"
 #include "core/status_macros.h"
-#include "frontend/python/encoding.h"
 #include "frontend/interpret/evaluator.h"
+#include "frontend/python/encoding.h"
 #include "frontend/rules/catalog.h"
 
 namespace sporeport::interpret {

@@ -3,6 +3,7 @@ load("//third_party:python.bzl", "python_test")
 package(default_visibility = [
     "//benchmarks:__subpackages__",
     "//frontend:__subpackages__",
+    "//fuzz:__pkg__",
     "//tools:__subpackages__",
 ])
 

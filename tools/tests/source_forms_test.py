@@ -45,7 +45,8 @@ def test_the_form_does_not_matter(run, form, inputs, status):
 
 
 def test_tabs(run):
-    assert run(lambda text: text.replace("    ", "\t").encode()) == run(str.encode)
+    # A tab is one column.
+    assert run(lambda text: text.replace("    ", "\t").encode()) == run(lambda text: text.replace("    ", " ").encode())
 
 
 def test_an_undeclared_encoding_is_named_as_the_cause(run):

@@ -1,5 +1,6 @@
 package(default_visibility = [
     "//backend:__subpackages__",
+    "//fuzz:__pkg__",
     "//tools:__subpackages__",
 ])
 

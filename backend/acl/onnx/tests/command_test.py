@@ -109,3 +109,37 @@ def test_an_encrypted_model_is_revealed_only_on_request(net, tmp_path):
     assert b"conv.weight" not in (tmp_path / "out/net.mindir").read_bytes()
     session = lower(model, tmp_path / "out", f"--key_file={tmp_path / 'key'}", "--allow_plaintext")
     assert_same(session, [X], flatten(net(X)))
+
+
+def test_paths_with_spaces_and_chinese(model, tmp_path):
+    (tmp_path / "我的 模型.mindir").write_bytes(model.read_bytes())
+    lower(tmp_path / "我的 模型.mindir", tmp_path / "新 目录", "--external_above=100")
+
+
+def test_nothing_is_written_through_a_link(model, tmp_path):
+    out, elsewhere = tmp_path / "out", tmp_path / "elsewhere"
+    out.mkdir()
+    elsewhere.mkdir()
+    (elsewhere / "mine").write_text("mine")
+    for name in "net.onnx", "net.onnx.data", "net.mindir", "net_report.json":
+        (out / name).symlink_to(elsewhere / "mine")
+    (out / "net_atc.sh").symlink_to(elsewhere / "absent")
+    (out / "net_lite.sh").symlink_to("net_lite.sh")
+    (out / "net_variables").symlink_to(elsewhere)
+    assert "is a file or a link" in prepare(model, out, "--external_above=100").stderr
+    lower(model, out)
+    assert (names(tmp_path), names(elsewhere)) == (["elsewhere", "out"], ["mine"])
+    assert (elsewhere / "mine").read_text() == "mine"
+
+
+def test_a_failed_write_keeps_the_earlier_files(model, tmp_path):
+    lower(model, tmp_path)
+    before = {name: (tmp_path / name).read_bytes() for name in names(tmp_path)}
+    run = prepare(model, tmp_path, "--opset=17", prefix=["prlimit", "--fsize=1000"])
+    assert run.returncode == 2 and "File too large" in run.stderr
+    tmp_path.chmod(0o555)
+    # Permissions do not bind root until it gives up its privileges.
+    prefix = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    run = prepare(model, tmp_path, "--opset=17", prefix=prefix)
+    assert run.returncode == 2 and "Permission denied" in run.stderr
+    assert {name: (tmp_path / name).read_bytes() for name in names(tmp_path)} == before

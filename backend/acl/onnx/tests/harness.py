@@ -37,9 +37,9 @@ def export(net, inputs, path):
     return path
 
 
-def prepare(model, output, *flags):
+def prepare(model, output, *flags, prefix=()):
     command = [os.environ["ACL_PREPARE"], f"--in_file={model}", f"--output={output}", "--soc_version=Ascend310P3"]
-    return subprocess.run([*command, *flags], capture_output=True, text=True, check=False)
+    return subprocess.run([*prefix, *command, *flags], capture_output=True, text=True, check=False)
 
 
 def lower(model, output, *flags):
