@@ -1,4 +1,4 @@
-"""MindSpore's tape of operations, and all other private API. Other files import this one only when they need it."""
+"""MindSpore's tape of operations, which is private API. Other files import this one only when they need it."""
 
 import functools
 import re
