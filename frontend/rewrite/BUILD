@@ -36,6 +36,7 @@ cc_library(
         "idioms.cc",
         "imports.cc",
         "layers.cc",
+        "patterns.cc",
         "references.cc",
         "writes.cc",
     ],
@@ -100,6 +101,7 @@ cc_library(
     visibility = [
         "//benchmarks:__pkg__",
         "//frontend:__subpackages__",
+        "//fuzz:__pkg__",
         "//tools:__pkg__",
     ],
     deps = [

@@ -156,6 +156,7 @@ Precedence PrecedenceAt(const Tree& tree, NodeId node) {
     case Kind::kDict:
       return Precedence::kBitOr;
     case Kind::kIfExp:
+      return tree.child(parent, 2) == node ? Precedence::kLambda : Precedence::kOr;
     case Kind::kComprehension:
       return Precedence::kOr;
     case Kind::kAttribute:

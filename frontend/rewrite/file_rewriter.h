@@ -134,6 +134,9 @@ class FileRewriter {
   bool VisitAttributeStore(NodeId statement);
   Rewritten RewriteReflection(NodeId call);
 
+  // patterns.cc
+  void VisitPatternName(NodeId node);
+
   // calls.cc
   Rewritten RewriteCall(NodeId call);
   Rewritten RewriteFunctionCall(NodeId call, const Reference& reference);
