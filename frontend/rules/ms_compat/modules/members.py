@@ -46,12 +46,20 @@ def _children(module: nn.Cell) -> Iterator[nn.Cell]:
     return (child for _, child in named_children(module))
 
 
+def _is_among(cell: nn.Cell, others: list[nn.Cell]) -> bool:
+    """A graph compares Cells with `==`, and not with `is` or `in`."""
+    for other in others:
+        if other == cell:
+            return True
+    return False
+
+
 def _compiled_children(module: nn.Cell) -> Any:
-    found, seen = [], []
-    for child in module._cells.values():
-        if child is not None and id(child) not in seen:
+    found: list[nn.Cell] = []
+    # The compiler has made a tuple of a CellList.
+    for child in module if isinstance(module, tuple) else module._cells.values():
+        if child is not None and not _is_among(child, found):
             found.append(child)
-            seen.append(id(child))
     return found
 
 
