@@ -19,6 +19,11 @@ cc_test(
 )
 
 cc_library(
+    name = "one_of",
+    hdrs = ["one_of.h"],
+)
+
+cc_library(
     name = "parallel",
     srcs = ["parallel.cc"],
     hdrs = ["parallel.h"],

@@ -13,6 +13,7 @@ cc_library(
         ":language",
         ":obstacle",
         ":reach",
+        "//core:one_of",
         "//frontend/flow:syntax",
         "//frontend/rewrite:conversion",
         "//third_party:absl",

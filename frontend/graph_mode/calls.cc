@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "core/one_of.h"
 #include "frontend/graph_mode/checker.h"
 #include "frontend/graph_mode/language.h"
 

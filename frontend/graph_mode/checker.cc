@@ -17,10 +17,6 @@ auto Ordered(Position position) { return std::pair(position.line, position.colum
 
 }  // namespace
 
-bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 Checker::Checker(const flow::Flow& flow, const Reach& reach, FileId file,
                  std::span<const rewrite::Finding> findings, ReplacesWraps replaces_wraps)
     : flow_(flow),

@@ -1,7 +1,6 @@
 #ifndef SPOREPORT_FRONTEND_GRAPH_MODE_CHECKER_H_
 #define SPOREPORT_FRONTEND_GRAPH_MODE_CHECKER_H_
 
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -77,8 +76,6 @@ class Checker {
   const ReplacesWraps replaces_wraps_;
   std::vector<Obstacle> obstacles_;
 };
-
-bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names);
 
 }  // namespace sporeport::graph_mode
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/one_of.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/graph_mode/checker.h"
 

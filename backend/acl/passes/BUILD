@@ -33,6 +33,7 @@ cc_library(
         "//analysis/evaluate:specializer",
         "//backend/acl/queries",
         "//core:graph",
+        "//core:one_of",
         "//core:status_macros",
         "//core/mindir:codes",
         "//core/mindir:scope_path",

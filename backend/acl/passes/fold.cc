@@ -10,6 +10,7 @@
 #include "backend/acl/passes/rewriter.h"
 #include "backend/acl/passes/steps.h"
 #include "backend/acl/queries/control_flow.h"
+#include "core/one_of.h"
 
 namespace sporeport::acl {
 namespace {
@@ -24,13 +25,9 @@ constexpr int64_t kMaxElements = 4096;
 // Doubles hold every integer below this.
 constexpr double kMaxExact = 0x1p53;
 
-bool IsOneOf(Name name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name.text()) != names.end();
-}
-
 bool Reshapes(Name name) {
-  return IsOneOf(name, {"Reshape", "View", "ExpandDims", "ExpandDimsView", "Squeeze", "Flatten",
-                        "FlattenExt"});
+  return IsOneOf(name.text(), {"Reshape", "View", "ExpandDims", "ExpandDimsView", "Squeeze",
+                               "Flatten", "FlattenExt"});
 }
 
 struct Binary {
@@ -149,8 +146,8 @@ class Folder {
   }
 
   bool ChangesNothing(NodeId call, Name name) const {
-    if (IsOneOf(name, {"Identity", "identity", "mutable", "StopGradient", "Contiguous", "Clone",
-                       "TensorMove"})) {
+    if (IsOneOf(name.text(), {"Identity", "identity", "mutable", "StopGradient", "Contiguous",
+                              "Clone", "TensorMove"})) {
       return true;
     }
     if (name != "Cast" && name != "BroadcastTo" && !Reshapes(name)) return false;
@@ -185,7 +182,7 @@ class Folder {
 
   std::optional<Numbers> Compute(NodeId call, Name name, const Nodes& arguments,
                                  size_t count) const {
-    if (IsOneOf(name, {"TensorShape", "DynamicShape"})) {
+    if (IsOneOf(name.text(), {"TensorShape", "DynamicShape"})) {
       Numbers sizes;
       for (const analysis::Dim size : TypeOf(program_.arguments(call)[0]).shape) {
         if (!size.is_constant()) return std::nullopt;
@@ -194,8 +191,8 @@ class Folder {
       return sizes;
     }
     if (Reshapes(name) ||
-        IsOneOf(name, {"Cast", "ScalarToTensor", "TupleToTensor", "ListToTensor"}) ||
-        (IsOneOf(name, {"Concat", "Stack"}) && TypeOf(call).rank() == 1)) {
+        IsOneOf(name.text(), {"Cast", "ScalarToTensor", "TupleToTensor", "ListToTensor"}) ||
+        (IsOneOf(name.text(), {"Concat", "Stack"}) && TypeOf(call).rank() == 1)) {
       return NumbersOf(arguments[0]);
     }
     const auto* binary = std::ranges::find(kBinaries, name.text(), &Binary::name);

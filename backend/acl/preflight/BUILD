@@ -31,6 +31,7 @@ cc_library(
         "//backend/acl/options",
         "//backend/acl/passes",
         "//core:graph",
+        "//core:one_of",
         "//core:status_macros",
         "//core/mindir:scope_path",
         "//third_party:absl",

@@ -3,8 +3,6 @@
 #ifndef SPOREPORT_BACKEND_ACL_PREFLIGHT_CALLS_H_
 #define SPOREPORT_BACKEND_ACL_PREFLIGHT_CALLS_H_
 
-#include <algorithm>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,10 +11,6 @@
 #include "core/mindir/scope_path.h"
 
 namespace sporeport::acl {
-
-inline bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 // A call of any graph of a program.
 struct CallView {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "backend/acl/preflight/calls.h"
 #include "backend/acl/preflight/checks.h"
+#include "core/one_of.h"
 
 namespace sporeport::acl {
 namespace {

@@ -13,6 +13,7 @@
 #include "analysis/tensor_type.h"
 #include "backend/acl/preflight/calls.h"
 #include "backend/acl/preflight/checks.h"
+#include "core/one_of.h"
 #include "core/status_macros.h"
 
 namespace sporeport::acl {
