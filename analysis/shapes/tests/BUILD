@@ -17,7 +17,11 @@ python_test(
     name = "pytorch_test",
     size = "small",
     srcs = ["pytorch_check.py"],
-    data = ["random_calls.py"],
+    data = [
+        "layer_calls.py",
+        "random_calls.py",
+        "tensor_calls.py",
+    ],
     interpreter = "pytorch",
     main = "pytorch_check.py",
     paths = {"APPLY_SHAPES": ":apply_shapes"},

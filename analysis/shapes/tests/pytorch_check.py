@@ -12,6 +12,8 @@ import subprocess
 import sys
 import warnings
 
+import layer_calls  # noqa: F401 (these two fill GENERATORS)
+import tensor_calls  # noqa: F401
 import torch
 from random_calls import GENERATORS, Draw, T
 
