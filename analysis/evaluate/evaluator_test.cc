@@ -50,6 +50,12 @@ TEST_F(EvaluatorTest, DoesNotGuessWhetherADynamicAxisIsSqueezed) {
   EXPECT_EQ(ResultFor("float32[N,1]"), "float32[...]");
 }
 
+TEST_F(EvaluatorTest, TakesTheTraceOfAMatrix) {
+  Return(Call("Trace", {Parameter("x")}));
+  EXPECT_EQ(ResultFor("float32[N,3]"), "float32[]");
+  EXPECT_EQ(EvaluateFor("float32[3]").errors.size(), 1);
+}
+
 TEST_F(EvaluatorTest, ListsAnUnknownPrimitive) {
   const NodeId call = Call("Mystery", {Parameter("x")});
   Return(Call("ReLU", {call}));

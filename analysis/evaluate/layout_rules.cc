@@ -200,6 +200,11 @@ constexpr RuleEntry kRules[] = {
      [](Call& c) {
        return c.Result(shapes::Diagonal(c.check, c.Tensor(0), c.Size(1), c.Int(2), c.Int(3)));
      }},
+    {"Trace",
+     [](Call& c) {
+       c.check.Rank({"input", c.Tensor(0)}, 2);
+       return c.Result(TensorType(c.Tensor(0).dtype, {}));
+     }},
 
     {"Concat", [](Call& c) { return c.Result(shapes::Concat(c.check, c.Tensors(0), c.Int(1))); }},
     {"Stack",

@@ -26,7 +26,7 @@ class Net(nn.Cell):
 
 class Unusual(nn.Cell):
     def construct(self, x):
-        return ops.bessel_i0(x)
+        return ops.bessel_k1(x)
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_error_names_the_layer(folder):
 
 
 def test_unknown_operator_is_listed(folder):
-    assert "no rule for BesselI0" in run("SHAPE_CHECK", folder / "unusual.mindir")
+    assert "no rule for BesselK1" in run("SHAPE_CHECK", folder / "unusual.mindir")
     run("SHAPE_CHECK", folder / "unusual.mindir", "--strict", status=1)
 
 

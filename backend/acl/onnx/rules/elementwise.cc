@@ -104,10 +104,9 @@ Operand NanToNum(const Call& op) {
   const Wire x = op.x();
   if (!IsFloating(op.dtype)) return x;
   op.builder.Require(op.dtype != DType::kBfloat16, "its operand is bfloat16");
-  const double largest = op.dtype == DType::kFloat16
-                             ? 65504
-                             : op.dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
-                                                           : std::numeric_limits<double>::max();
+  const double largest = op.dtype == DType::kFloat16   ? 65504
+                         : op.dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
+                                                       : std::numeric_limits<double>::max();
   const auto setting = [&](int i, double usual) { return op[i].given() ? op[i].Float() : usual; };
   const Wire finite = Where(Equal(x, -kInfinity), setting(3, -largest), x);
   return Where(IsNan(x), setting(1, 0), Where(Equal(x, kInfinity), setting(2, largest), finite));
@@ -192,6 +191,11 @@ constexpr Rule kRules[] = {
        return Where(Equal(op.x(), 0) & ~IsNan(op.arg(1)), 0, op.x() * Map("Log", op.arg(1)));
      }},
     {"Atan2 Atan2Ext", [](const Call& op) -> Operand { return Atan2(op.x(), op.arg(1)); }},
+    {"SquaredDifference",
+     [](const Call& op) -> Operand {
+       const Wire gap = op.x() - op.arg(1);
+       return gap * gap;
+     }},
     {"Hypot", [](const Call& op) -> Operand { return Hypot(op.x(), op.arg(1)); }},
     {"LeftShift",
      [](const Call& op) -> Operand {
@@ -241,9 +245,7 @@ constexpr Rule kRules[] = {
     {"Rsqrt", [](const Call& op) -> Operand { return Map("Reciprocal", Map("Sqrt", op.x())); }},
     {"Erfc", [](const Call& op) -> Operand { return 1 - Map("Erf", op.x()); }},
     {"Exp2",
-     [](const Call& op) -> Operand {
-       return Op("Pow", {op.builder.Real(2, op.dtype), op.x()});
-     }},
+     [](const Call& op) -> Operand { return Op("Pow", {op.builder.Real(2, op.dtype), op.x()}); }},
     {"Log2", [](const Call& op) -> Operand { return Map("Log", op.x()) / std::numbers::ln2; }},
     {"Log10", [](const Call& op) -> Operand { return Map("Log", op.x()) / std::numbers::ln10; }},
     {"Log1p", Log1p},

@@ -36,6 +36,7 @@ def arithmetic(x, y, whole):
         (ops.sin(x), ops.cos(x), ops.atan(x), ops.sinh(x), ops.erf(x), ops.erfc(x), ops.atan2(x, y)),
         (ops.hypot(x, y), ops.sinc(x), ops.isclose(x, y, 0.5, 0.2), ops.tan(x), ops.asinh(x), ops.exp2(x)),
         (ops.floor(x), ops.ceil(x), ops.round(x), ops.trunc(x), ops.sign(x), ops.reciprocal(p), ops.addn([x, p, x])),
+        ops.SquaredDifference()(x, y),
         (ops.lerp(x, p, 0.3), ops.xlogy(x, p), ops.stop_gradient(x), (x * 3).astype(ms.int32)),
     )
 
