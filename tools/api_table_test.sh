@@ -3,6 +3,6 @@
 set -euo pipefail
 
 "$1" | diff "$2" - || {
-  echo "Run: ./bazelw run //tools:api_table >docs/apis.md"
+  echo "Run: frontend/rules/update.sh"
   exit 1
 }

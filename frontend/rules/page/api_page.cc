@@ -18,7 +18,7 @@ then reported, or raises when it runs. `Tensor` and `Module` list methods and at
 also converts under PyTorch's longer paths, such as `torch.nn.modules.conv.Conv2d`. In-place forms
 that follow from another rule, such as `add_` from `add`, are left out.
 
-To rewrite this page, run `./bazelw run //tools:api_table >docs/apis.md`.
+To rewrite this page, run `frontend/rules/update.sh`.
 )";
 
 // The catalog gives these to nearly every method, also where PyTorch has none.

@@ -1,7 +1,4 @@
-"""The tables in frontend/rules, against the frameworks. To rewrite the two that are generated:
-
-PYTORCH_PYTHON=PATH python tables_test.py --update   # with MindSpore's python
-"""
+"""The tables in frontend/rules, against the frameworks. `../update.sh` rewrites the two that are generated."""
 
 import argparse
 import ast
@@ -26,7 +23,7 @@ from PIL import Image
 
 _RULES = Path(__file__).absolute().parent.parent
 _ROOTS = {"ms": ms, "nn": nn, "ops": ops, "mint": mint, "init": init, "Tensor": Tensor, "Parameter": Parameter}
-_GENERATED = "# Written by tests/tables_test.py --update.\n"
+_GENERATED = "# Written by update.sh.\n"
 _NAMES_PER_ROW = 6
 _OTHER_TYPES = (
     *(np.ndarray, np.random.Generator, np.random.RandomState, random.Random, re.Match, re.Pattern, Image.Image, Path),
@@ -103,7 +100,7 @@ def _rows(name):
 
 @pytest.mark.parametrize("name", _TABLES)
 def test_generated_table_is_current(name):
-    assert _rows(name) == _TABLES[name](), "run tables_test.py --update"
+    assert _rows(name) == _TABLES[name](), "run frontend/rules/update.sh"
 
 
 _BY_HAND = {row[0]: row[1:] for row in _rows("method_signatures.tsv")}

@@ -85,6 +85,11 @@ def sinc(input: Tensor) -> Floats:
     return ops.sinc(floating(input))
 
 
+@rule("torch.special.spherical_bessel_j0")
+def spherical_bessel_j0(input: Tensor) -> Floats:
+    return ops.sinc(floating(input) / math.pi)
+
+
 @rule("torch.special.i0e")
 def i0e(input: Tensor) -> Floats:
     return ops.bessel_i0e(floating(input))
