@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rules/tables.h"
@@ -66,6 +67,19 @@ bool IsSequential(const flow::Flow& flow, Value value) {
          });
 }
 
+// MindSpore puts a child's name into those of its weights, and refuses most punctuation there.
+bool HasOddText(const Tree& tree, NodeId node) {
+  const std::string text = python::StringValue(tree, node).value_or("");
+  const auto is_odd = [](char c) {
+    return !absl::ascii_isalnum(c) && std::string_view("_-{}%").find(c) == std::string_view::npos;
+  };
+  const bool is_formatted = tree.text(node).starts_with("f'") || tree.text(node).starts_with("f\"");
+  return std::ranges::any_of(text, is_odd) ||
+         (is_formatted && tree.text(node).find_first_of(" /:") != std::string_view::npos) ||
+         std::ranges::any_of(tree.children(node),
+                             [&](NodeId child) { return HasOddText(tree, child); });
+}
+
 // `OrderedDict([("conv", ...), ...])`, with names that a Cell takes.
 bool HasPlainKeys(const Tree& tree, NodeId node) {
   if (tree.kind(node) != Kind::kCall || tree[tree.child(node, 0)].name != "OrderedDict" ||
@@ -76,7 +90,8 @@ bool HasPlainKeys(const Tree& tree, NodeId node) {
         tree.kind(pair) == Kind::kTuple && tree.children(pair).size() == 2
             ? python::StringValue(tree, tree.child(pair, 0))
             : std::nullopt;
-    return key && (rules::OwnersOf(Name(*key)) & rules::kCell) == 0 && *key != "cell_list";
+    return key && !HasOddText(tree, tree.child(pair, 0)) &&
+           (rules::OwnersOf(Name(*key)) & rules::kCell) == 0 && *key != "cell_list";
   });
 }
 
@@ -182,6 +197,7 @@ std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
   if (fact == "is_sequential")
     return IsSequential(flow, flow.facts(argument.file).values[argument.node]);
   if (fact == "is_in_forward") return IsInForward(tree, argument.node);
+  if (fact == "has_odd_text") return HasOddText(tree, argument.node);
   if (fact == "has_plain_keys") return HasPlainKeys(tree, argument.node);
   return std::nullopt;
 }

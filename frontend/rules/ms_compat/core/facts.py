@@ -180,6 +180,11 @@ def is_in_forward(value: Any) -> bool:
     return False
 
 
+def has_odd_text(name: Any) -> bool:
+    """Whether it is written with a character that MindSpore refuses in the name of a child."""
+    return False
+
+
 def has_plain_keys(value: Any) -> bool:
     """Whether it is an OrderedDict that is written out, with names that a Cell takes."""
     return False

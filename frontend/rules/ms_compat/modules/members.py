@@ -8,6 +8,7 @@ from mindspore import Parameter, Tensor, nn, ops
 
 from ..core.compiling import compiling
 from ..core.facts import (
+    has_odd_text,
     is_bool,
     is_in_forward,
     is_plain_module,
@@ -162,7 +163,7 @@ def add_module(parent: nn.Cell, name: str, module: nn.Cell | None) -> None:
     if is_sequential(parent):
         # A Sequential that gains a child by name is always that of ms_compat, which runs such a child.
         return parent.insert_child_to_cell(name, module)
-    if is_plain_module(parent) and not rare(is_reserved(name) or module is None):
+    if is_plain_module(parent) and not has_odd_text(name) and not rare(is_reserved(name) or module is None):
         setattr(parent, name, module)
     else:
         ChildSlots(parent).add(name, module)
