@@ -21,6 +21,7 @@
 namespace sporeport::convert {
 namespace {
 
+constexpr std::string_view kCompatFolder = "ms_compat";
 constexpr size_t kMaxReportBytes = size_t{256} << 20;
 
 // The writes of one run. No two are to the same path.
@@ -40,8 +41,17 @@ class Plan {
     if (NeedsReport(file)) AddReport(file);
   }
 
-  void AddCompat(const CompatFile& file) {
-    writes_.emplace_back([this, &file] { return output_.Write(file.path, file.text); });
+  void AddCompat(const std::vector<CompatFile>& files) {
+    OutputTree::Files package;
+    for (const CompatFile& file : files) {
+      if (IsWithin(file.path, kCompatFolder)) {
+        package.emplace(file.path, file.text);
+      } else {
+        writes_.emplace_back([this, &file] { return output_.Write(file.path, file.text); });
+      }
+    }
+    if (package.empty()) return;
+    writes_.emplace_back([this, package] { return output_.WriteFolder(kCompatFolder, package); });
   }
 
   // Must follow every AddConverted.
@@ -113,7 +123,7 @@ absl::Status Mirror(const InputTree& input, const std::vector<CompatFile>& compa
                     Result& result) {
   Plan plan(input, output, reports, result);
   for (FileResult& file : result.files) plan.AddConverted(file);
-  for (const CompatFile& file : compat) plan.AddCompat(file);
+  plan.AddCompat(compat);
   for (const Entry& entry : input.entries) RETURN_IF_ERROR(plan.AddOriginal(entry));
   RETURN_IF_ERROR(plan.Run(threads, progress));
 

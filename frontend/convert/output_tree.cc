@@ -89,6 +89,55 @@ absl::Status OutputTree::Link(std::string_view path, const std::string& target) 
   });
 }
 
+absl::Status OutputTree::WriteFolder(std::string_view folder, const Files& files) {
+  if (Inspect(folder).type != Occupant::Type::kNothing) {
+    for (const auto& [path, text] : files) RETURN_IF_ERROR(Write(path, text));
+    return absl::OkStatus();
+  }
+  std::unique_lock lock(mutex_);
+  std::string lines;
+  for (const auto& [path, text] : files) {
+    ASSIGN_OR_RETURN(const std::string fingerprint,
+                     FileFingerprint([&](ByteSink sink) { return sink(text); }));
+    written_.emplace(path, fingerprint);
+    lines += FormatManifestLine(path, fingerprint);
+  }
+  RETURN_IF_ERROR(WriteAll(journal_, lines, ManifestPath()));
+  lock.unlock();
+
+  const std::string temporary = NewTemporary();
+  absl::Status status = Assemble(folder, files, temporary);
+  if (status.ok() && std::rename(temporary.c_str(), Absolute(folder).c_str()) != 0) {
+    status = FileError("create", Absolute(folder));
+  }
+  if (std::error_code ignored; !status.ok()) fs::remove_all(temporary, ignored);
+  return status;
+}
+
+absl::Status OutputTree::Assemble(std::string_view folder, const Files& files,
+                                  const std::string& temporary) const {
+  const auto aside = [&](std::string_view path) {
+    return absl::StrCat(temporary, path.substr(folder.size()));
+  };
+  std::set<std::string_view> folders;  // Sorted, so each comes before those in it.
+  for (const auto& [path, text] : files) {
+    for (std::string_view up = FolderOf(path); !up.empty(); up = FolderOf(up)) folders.insert(up);
+  }
+  for (const std::string_view path : folders) {
+    if (mkdir(aside(path).c_str(), kFolderMode) != 0) return FileError("create", Absolute(path));
+  }
+  for (const auto& [path, text] : files) {
+    const std::string absolute = Absolute(path);
+    Descriptor file(open(aside(path).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kFileMode));
+    if (!file.valid()) return FileError("write", absolute);
+    RETURN_IF_ERROR(WriteAll(file, text, absolute));
+    if (fchmod(file.get(), kFileMode) != 0 || close(file.Release()) != 0) {
+      return FileError("write", absolute);
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status OutputTree::Finish(absl::FunctionRef<bool(std::string_view)> obsolete) {
   const std::lock_guard lock(mutex_);
   Manifest manifest = written_;

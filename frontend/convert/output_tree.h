@@ -38,6 +38,12 @@ class OutputTree {
   absl::Status Copy(std::string_view path, const std::string& from, uint32_t mode);
   absl::Status Link(std::string_view path, const std::string& target);
 
+  // The paths and texts of files.
+  using Files = std::map<std::string_view, std::string_view>;
+  // As Write for each of `files`, at least one, which lie in `folder` at the top of the tree. If
+  // that folder is new, it is made aside and moved in whole, which halves the system calls.
+  absl::Status WriteFolder(std::string_view folder, const Files& files);
+
   // Ends the run. Removes the unedited earlier output that it did not write again, where `obsolete`
   // agrees, and saves the manifest.
   absl::Status Finish(absl::FunctionRef<bool(std::string_view path)> obsolete);
@@ -60,6 +66,9 @@ class OutputTree {
 
   Occupant Inspect(std::string_view path) const;
   absl::Status WriteFile(std::string_view path, ByteSource contents, uint32_t mode);
+  // Makes `folder` with its files under the free name `temporary`.
+  absl::Status Assemble(std::string_view folder, const Files& files,
+                        const std::string& temporary) const;
   // Calls `create` with the absolute path, if the place is free or ours and needs the change.
   absl::Status Place(std::string_view path, const std::string& fingerprint, uint32_t mode,
                      absl::FunctionRef<absl::Status(const std::string&)> create);

@@ -58,6 +58,16 @@ TEST_F(OutputTreeTest, ReplacesOnlyItsOwnUneditedFiles) {
   EXPECT_EQ(Read("edited"), "3");
 }
 
+TEST_F(OutputTreeTest, AFolderWrittenWholeIsOursEvenIfTheRunStops) {
+  EXPECT_EQ(Open()->WriteFolder("a", {{"a/b/c/x", "1"}, {"a/y", "1"}}), absl::OkStatus());
+  EXPECT_EQ(Read("a/b/c/x") + Read("a/y"), "11");
+  Append("a/y", "!");
+  const std::unique_ptr<OutputTree> tree = Open();
+  EXPECT_EQ(tree->WriteFolder("a", {{"a/b/c/x", "2"}, {"a/y", "2"}}), absl::OkStatus());
+  EXPECT_THAT(tree->kept(), ElementsAre(At("a/y")));
+  EXPECT_EQ(Read("a/b/c/x") + Read("a/y"), "21!");
+}
+
 TEST_F(OutputTreeTest, RemovesOnlyUneditedOldOutput) {
   Convert({{"a/b/old", "1"}, {"edited", "1"}});
   Append("edited", "!");
