@@ -13,6 +13,9 @@ constexpr size_t kMaxAlternatives = 48;
 // How many leading items a sequence of unknown length tells apart.
 constexpr size_t kOpenPrefix = 2;
 
+// Whether values of this kind stay apart in a union if their payloads differ.
+bool IsToldByPayload(ValueKind kind) { return kind >= ValueKind::kDict; }
+
 }  // namespace
 
 Value ValueTable::MergeSequences(Value a, Value b) {
@@ -72,7 +75,12 @@ Value ValueTable::Join(Value a, Value b) {
 
   absl::InlinedVector<Value, 8> members(alternatives(a).begin(), alternatives(a).end());
   const auto absorb = [&](Value added) {
+    // At most one member is like it.
+    if (std::ranges::find(members, added) != members.end()) return true;
     for (Value& member : members) {
+      if (kind(member) != kind(added) ||
+          (IsToldByPayload(kind(added)) && payload(member) != payload(added)))
+        continue;
       if (const std::optional<Value> merged = Merge(member, added)) {
         member = *merged;
         return true;

@@ -10,6 +10,8 @@ cc_library(
         "evaluator.h",
         "expressions.cc",
         "library_calls.cc",
+        "marks.cc",
+        "operators.cc",
         "solver.cc",
         "statements.cc",
         "torch_calls.cc",
@@ -17,6 +19,7 @@ cc_library(
     hdrs = [
         "annotations.h",
         "flow.h",
+        "marks.h",
         "solver.h",
     ],
     deps = [
@@ -27,6 +30,7 @@ cc_library(
         ":variables",
         "//analysis:cache_stats",
         "//analysis:context",
+        "//core:one_of",
         "//frontend/rules:catalog",
         "//third_party:absl",
     ],
@@ -66,6 +70,13 @@ cc_library(
 )
 
 cc_library(
+    name = "state",
+    srcs = ["state.cc"],
+    hdrs = ["state.h"],
+    deps = [":kinds"],
+)
+
+cc_library(
     name = "syntax",
     srcs = ["syntax.cc"],
     hdrs = ["syntax.h"],
@@ -82,6 +93,7 @@ cc_library(
     deps = [
         ":index",
         ":kinds",
+        ":state",
         "//third_party:absl",
     ],
 )

@@ -111,9 +111,8 @@ void Evaluator::AssignAttribute(Value receiver, Name name, const Operand& operan
   }
   for (const Value one : kinds_.alternatives(receiver)) {
     if (kinds_.IsObject(one, kInstance) || kinds_.kind(one) == ValueKind::kClass) {
-      solver_.Store(
-          CellKey::Field(index_.KeeperOf(static_cast<ClassId>(kinds_.payload(one)), name), name),
-          operand.value);
+      const auto id = static_cast<ClassId>(kinds_.payload(one));
+      solver_.Store(CellKey::Field(solver_.MemberOf(id, name).keeper, name), operand.value);
     } else if (name != AnyField() &&
                (kinds_.kind(one) == ValueKind::kUnknown || one == kinds_.any_module)) {
       solver_.Store(CellKey::Field(kNoClass, name), operand.value);
@@ -181,7 +180,7 @@ void Evaluator::Update(NodeId container, Value value, const Alias& added) {
     return Update(outer, updated, added);
   }
   if (tree_.kind(container) != Kind::kName) return;
-  if (slot != Variables::kNoSlot) variables_.value(slot) = value;
+  if (slot != Variables::kNoSlot) variables_.SetValue(slot, value);
   const python::SymbolId symbol = scopes_.SymbolOf(container);
   if (slot == Variables::kNoSlot || scopes_.symbols()[symbol].is_captured)
     solver_.Store(CellOf(symbol), value);

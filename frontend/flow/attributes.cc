@@ -1,5 +1,7 @@
 // The kinds of attributes.
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "frontend/flow/annotations.h"
 #include "frontend/flow/evaluator.h"
 #include "frontend/flow/members.h"
@@ -15,6 +17,10 @@ constexpr size_t kManyClasses = 300;
 bool IsWeightName(std::string_view name) {
   return name == "weight" || name == "bias" || name.starts_with("weight_") ||
          name.starts_with("bias_") || name.starts_with("in_proj_");
+}
+
+bool HasAttribute(std::string_view path, std::string_view attribute) {
+  return absl::StrContains(absl::StrCat(path, "."), absl::StrCat(".", attribute, "."));
 }
 
 }  // namespace
@@ -62,8 +68,12 @@ Operand Evaluator::Attribute(NodeId node, const Operand& receiver, Name name) {
     if (!meaning.is_others) return result;
   }
   for (const Value one : kinds_.alternatives(receiver.value)) {
-    if (one != kinds_.none || receiver.value == one)
-      Merge(result, {OwnAttribute(one, name), {.same = Alias::kHeap}});
+    if (one == kinds_.none && receiver.value != one) continue;
+    // `f = f.func` would make a longer name in each round.
+    const bool is_endless = kinds_.kind(one) == ValueKind::kSymbol &&
+                            kinds_.traits(one) == kExternalName &&
+                            HasAttribute(kinds_.name(one).text(), name.text());
+    Merge(result, {is_endless ? kinds_.lost : OwnAttribute(one, name), {.same = Alias::kHeap}});
   }
   return result;
 }
@@ -73,9 +83,11 @@ Value Evaluator::OwnAttribute(Value one, Name name) {
   switch (kinds_.kind(one)) {
     case ValueKind::kSymbol:
       return solver_.MemberOfSymbol(one, name, context_);
-    case ValueKind::kClass:
-      return kinds_.Join(ClassAttribute(id, name, one, 0),
-                         FieldOf(id, name, index_.FindInLineage(id, name) == kNoClass));
+    case ValueKind::kClass: {
+      const Member member = solver_.MemberOf(id, name);
+      return kinds_.Join(ClassAttribute(id, name, one, member),
+                         FieldOf(member, name, member.owner == kNoClass));
+    }
     case ValueKind::kUnknown:
       return one;
     case ValueKind::kNone:
@@ -99,19 +111,19 @@ Value Evaluator::OwnAttribute(Value one, Name name) {
   }
 
   if (kinds_.IsObject(one, kSuper)) {
-    const Value inherited = ClassAttribute(id, name, kinds_.parts(one)[0], 1);
-    return index_.FindInLineage(id, name, 1) == kNoClass ? kinds_.lost : inherited;
+    const Member member = solver_.MemberOf(id, name, true);
+    return member.owner == kNoClass ? kinds_.lost
+                                    : ClassAttribute(id, name, kinds_.parts(one)[0], member);
   }
   if (kinds_.IsObject(one, kPartial) && name == "func") return kinds_.parts(one)[0];
   if (kinds_.IsObject(one, kInstance)) {
     const Class& type = index_[id];
-    const bool is_inherited =
-        type.rule_base != nullptr && type.rule_base->attributes.contains(name);
-    const bool is_in_class = index_.FindInLineage(id, name) != kNoClass;
-    Value value = kinds_.Join(ClassAttribute(id, name, one, 0),
-                              FieldOf(id, name, !is_inherited && !is_in_class));
-    if (!index_.FamilyDefines(id, name)) value = kinds_.Join(value, FieldOf(id, AnyField(), false));
-    if (is_inherited)
+    const Member member = solver_.MemberOf(id, name);
+    Value value =
+        kinds_.Join(ClassAttribute(id, name, one, member),
+                    FieldOf(member, name, !member.is_inherited && member.owner == kNoClass));
+    if (!member.is_in_family) value = kinds_.Join(value, FieldOf(id, AnyField(), false));
+    if (member.is_inherited)
       value = kinds_.Join(
           value,
           OwnAttribute(kinds_.Make(ValueKind::kObject, kRuleObject, type.rule_base->index), name));
@@ -148,34 +160,36 @@ Value Evaluator::ChildrenOf(Value module) {
 }
 
 Value Evaluator::FieldOf(ClassId id, Name name, bool must_hold) {
-  const Value own =
-      solver_.Read(CellKey::Field(index_.KeeperOf(id, name), name), context_, must_hold);
-  return name.text().starts_with('<') ||
-                 (own != Value::kNothing && index_.classes().size() > kManyClasses)
+  return FieldOf(solver_.MemberOf(id, name), name, must_hold);
+}
+
+Value Evaluator::FieldOf(const Member& member, Name name, bool must_hold) {
+  const Value own = solver_.Read(CellKey::Field(member.keeper, name), context_, must_hold);
+  const bool is_known =
+      own != Value::kNothing || (member.owner != kNoClass && member.is_method_name);
+  return (is_known && index_.classes().size() > kManyClasses) || name.text().starts_with('<')
              ? own
              : kinds_.Join(own, solver_.Read(CellKey::Field(kNoClass, name), context_, false));
 }
 
-Value Evaluator::ClassAttribute(ClassId id, Name name, Value instance, size_t skip) {
-  if (!index_.FamilyDefines(id, name)) return Value::kNothing;
-  const auto member_in = [&](ClassId owner, Value self) {
-    const python::SymbolId symbol = index_.SymbolIn(owner, name);
-    if (symbol == python::kNoSymbol) return Value::kNothing;
+Value Evaluator::ClassAttribute(ClassId id, Name name, Value instance, const Member& member) {
+  if (!member.is_in_family) return Value::kNothing;
+  const auto bound = [&](const Member& found, Value self) {
     // A name that is only annotated in the class has no value there.
-    const bool must_hold = index_.HasMethodNamed(name);
-    const Value member =
-        solver_.Read(CellKey::Static(index_[owner].site.file, symbol), context_, must_hold);
-    if (member == Value::kNothing && !must_hold) return FieldOf(owner, name, true);
-    return BindMember(member, self, id);
+    const Value value = solver_.Read(CellKey::Static(index_[found.owner].site.file, found.symbol),
+                                     context_, found.is_method_name);
+    if (value == Value::kNothing && !found.is_method_name) return FieldOf(found.owner, name, true);
+    return BindMember(value, self, id);
   };
-  const ClassId owner = index_.FindInLineage(id, name, skip);
-  Value value = owner == kNoClass ? Value::kNothing : member_in(owner, instance);
+  Value value = member.owner == kNoClass ? Value::kNothing : bound(member, instance);
   // `self` may be of a subclass.
-  const bool is_self = skip == 0 && id == function_.owner && kinds_.IsObject(instance, kInstance);
+  const bool is_self =
+      !member.is_super && id == function_.owner && kinds_.IsObject(instance, kInstance);
   if (!is_self || index_[id].subclasses.size() > kMaxOverrides) return value;
   for (const ClassId subclass : index_[id].subclasses) {
-    value = kinds_.Join(value,
-                        member_in(subclass, kinds_.Make(ValueKind::kObject, kInstance, subclass)));
+    const Value self = kinds_.Make(ValueKind::kObject, kInstance, subclass);
+    const Member own = solver_.MemberOf(subclass, name);
+    if (own.owner == subclass) value = kinds_.Join(value, bound(own, self));
   }
   return value;
 }
@@ -235,10 +249,9 @@ Value Evaluator::WithContents(Value one, Value contents) {
     return kinds_.Make(ValueKind::kObject, kRuleObject, kinds_.payload(one), {&contents, 1});
   }
   if (kinds_.IsObject(one, kInstance)) {
-    solver_.Store(
-        CellKey::Field(index_.KeeperOf(static_cast<ClassId>(kinds_.payload(one)), ContentsField()),
-                       ContentsField()),
-        contents);
+    const auto id = static_cast<ClassId>(kinds_.payload(one));
+    solver_.Store(CellKey::Field(solver_.MemberOf(id, ContentsField()).keeper, ContentsField()),
+                  contents);
   }
   return one;
 }

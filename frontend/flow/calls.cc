@@ -1,5 +1,8 @@
 // Calls of the project's own functions, classes and methods.
 
+#include <functional>
+
+#include "absl/container/btree_map.h"
 #include "frontend/flow/annotations.h"
 #include "frontend/flow/evaluator.h"
 #include "frontend/flow/members.h"
@@ -11,9 +14,10 @@ using python::Kind;
 using python::kNoNode;
 using python::Op;
 
-// Containers of layers, and partials, are followed this deep.
+// Containers of layers, partials and callable objects are followed this deep, and for this many
+// further callees in all.
 constexpr int kMaxIndirectDepth = 6;
-constexpr int kMaxIndirectCalls = 64;
+constexpr int kMaxIndirectCalls = 256;
 constexpr size_t kMaxConstructedClasses = 8;
 
 }  // namespace
@@ -118,8 +122,7 @@ Operand Evaluator::CallMethod(NodeId call, const Operand& receiver, const Argume
     const bool has_class = kinds_.IsObject(one, kInstance) || kinds_.IsObject(one, kSuper);
     const auto id = static_cast<ClassId>(kinds_.payload(one));
     const bool is_own =
-        has_class &&
-        index_.FindInLineage(id, name, kinds_.IsObject(one, kSuper) ? 1 : 0) != kNoClass;
+        has_class && solver_.MemberOf(id, name, kinds_.IsObject(one, kSuper)).owner != kNoClass;
     const rules::Definition* type = has_class ? index_[id].rule_base : kinds_.RuleClassOf(one);
     if (!is_own && name == "forward" && (type != nullptr || kinds_.IsObject(one, kAnyModule))) {
       Merge(result, has_class ? CallLayer(call, one, arguments) : CallOne(call, one, arguments));
@@ -142,13 +145,14 @@ Operand Evaluator::CallMethod(NodeId call, const Operand& receiver, const Argume
       attributes = kinds_.Join(attributes, OwnAttribute(one, name));
     }
   }
-  Merge(result, Call(call, Followed(Record(callee, attributes)), arguments));
+  Merge(result, Call(call, kinds_.Followed(Record(callee, attributes)), arguments));
   return result;
 }
 
 Operand Evaluator::Call(NodeId call, Value callee, const Arguments& arguments) {
   if (indirect_depth_ == 0) indirect_calls_ = 0;
-  if (indirect_depth_ >= kMaxIndirectDepth || ++indirect_calls_ > kMaxIndirectCalls)
+  indirect_calls_ += static_cast<int>(kinds_.alternatives(callee).size());
+  if (indirect_depth_ >= kMaxIndirectDepth || indirect_calls_ > kMaxIndirectCalls)
     return CallUnknown(call, kinds_.lost, arguments);
   ++indirect_depth_;
   Operand result;
@@ -197,33 +201,37 @@ Operand Evaluator::CallOne(NodeId call, Value callee, const Arguments& arguments
     static const Name kForward("forward");
     const auto id = static_cast<ClassId>(kinds_.payload(callee));
     for (const Name name : {kCall, kForward}) {
-      if (index_.FindInLineage(id, name) != kNoClass)
+      if (solver_.MemberOf(id, name).owner != kNoClass)
         return Call(call, OwnAttribute(callee, name), arguments);
     }
   }
   return CallLayer(call, callee, arguments);
 }
 
-Operand Evaluator::CallClosure(Value closure, const Arguments& given) {
-  const Arguments arguments =
-      kinds_.parts(closure).empty() ? given : given.WithFirst({kinds_.parts(closure)[0]});
+Operand Evaluator::CallClosure(Value closure, const Arguments& arguments) {
+  // A bound method takes its receiver before the positional arguments.
+  const std::span<const Value> bound = kinds_.parts(closure);
+  const size_t count = bound.size() + arguments.positional.size();
+  const auto positional = [&](size_t place) {
+    return place < bound.size() ? Operand{bound[place]}
+                                : arguments.positional[place - bound.size()];
+  };
   const Site site = solver_.function(FunctionOf(kinds_, closure)).site;
   const python::Tree& tree = solver_.project().file(site.file).tree;
   const std::span<const NodeId> parameters = ParametersOf(tree, site.node);
 
   absl::InlinedVector<Value, 8> values;
   absl::InlinedVector<Alias, 8> aliases;
+  const FileFacts& facts = solver_.facts(site.file);
   size_t next = 0;
   for (const NodeId parameter : parameters) {
     const Op op = tree[parameter].op;
-    const auto keyword = std::ranges::find(arguments.keywords, tree[parameter].name,
-                                           [](const auto& pair) { return pair.first; });
     Operand operand;
     if (op == Op::kVarPositional) {
       absl::InlinedVector<Value, 8> items;
-      for (; next < arguments.positional.size(); ++next) {
-        items.push_back(arguments.positional[next].value);
-        operand.alias |= arguments.positional[next].alias;
+      for (; next < count; ++next) {
+        items.push_back(positional(next).value);
+        operand.alias |= positional(next).alias;
       }
       operand.value = kinds_.SequenceOf(SequenceType::kTuple, items);
       if (arguments.rest) {
@@ -239,12 +247,14 @@ Operand Evaluator::CallClosure(Value closure, const Arguments& given) {
           Merge(operand, extra);
       }
       operand.value = kinds_.DictOf(operand.value);
-    } else if (op != Op::kKeywordOnly && next < arguments.positional.size()) {
-      operand = arguments.positional[next++];
-    } else if (keyword != arguments.keywords.end()) {
+    } else if (op != Op::kKeywordOnly && next < count) {
+      operand = positional(next++);
+    } else if (const auto keyword = std::ranges::find(arguments.keywords, tree[parameter].name,
+                                                      &std::pair<Name, Operand>::first);
+               keyword != arguments.keywords.end()) {
       operand = keyword->second;
     } else {
-      operand.value = solver_.facts(site.file).values[tree.child(parameter, 1)];
+      operand.value = facts.values[tree.child(parameter, 1)];
       if (arguments.rest && op != Op::kKeywordOnly) Merge(operand, *arguments.rest);
       // Which name has which of the values under `**` is not known.
       if (arguments.keyword_rest != Value::kNothing || operand.value == Value::kNothing) {
@@ -273,6 +283,45 @@ Operand Evaluator::CallClosure(Value closure, const Arguments& given) {
     if ((effects.returns_view >> i & 1) != 0) viewed |= aliases[i];
   }
   result.alias |= variables_.ViewOf(viewed, effects.result_views);
+  return result;
+}
+
+Value Evaluator::MakePartial(NodeId call, const Arguments& arguments) {
+  // As in Python, a partial of a partial is one partial. `inner` has the parts of a kPartial.
+  const auto extended = [&](std::span<const Value> inner) {
+    absl::InlinedVector<Value, 4> bound(kinds_.parts(inner[1]).begin(),
+                                        kinds_.parts(inner[1]).end());
+    for (size_t i = 1; i < arguments.positional.size(); ++i)
+      bound.push_back(arguments.positional[i].value);
+    absl::btree_map<std::string_view, Value> keywords;
+    for (size_t i = 2; i + 1 < inner.size(); i += 2)
+      keywords[kinds_.name(inner[i]).text()] = inner[i + 1];
+    for (const auto& [name, operand] : arguments.keywords) {
+      if (name == "inplace" && tree_.kind(KeywordOf(tree_, call, "inplace")) == Kind::kFalse) {
+        keywords.erase(name.text());
+      } else {
+        keywords[name.text()] = kinds_.Shallow(operand.value);
+      }
+    }
+    absl::InlinedVector<Value, 8> parts = {inner[0],
+                                           kinds_.SequenceOf(SequenceType::kTuple, bound)};
+    // Partials that bind other keywords are other values, so that a join never mixes them.
+    size_t signature = kinds_.parts(parts[1]).size();
+    for (const auto& [name, value] : keywords) {
+      parts.insert(parts.end(), {kinds_.Symbol(Name(name)), value});
+      signature = signature * 31 + std::hash<std::string_view>()(name);
+    }
+    return kinds_.Make(ValueKind::kObject, kPartial, static_cast<int64_t>(signature), parts);
+  };
+  const Value callee = arguments.At(0).value;
+  const auto is_partial = [&](Value one) { return kinds_.IsObject(one, kPartial); };
+  const Value plain = kinds_.Select(callee, std::not_fn(is_partial));
+  Value result = plain == Value::kNothing && callee != plain
+                     ? Value::kNothing
+                     : extended(std::array{kinds_.Shallow(plain), kinds_.Tuple({})});
+  for (const Value one : kinds_.alternatives(callee)) {
+    if (is_partial(one)) result = kinds_.Join(result, extended(kinds_.parts(one)));
+  }
   return result;
 }
 
@@ -312,8 +361,8 @@ Operand Evaluator::CallUnknown(NodeId call, Value callee, const Arguments& argum
 Operand Evaluator::Construct(NodeId call, ClassId id, const Arguments& arguments) {
   static const Name kInit("__init__");
   const Value instance = kinds_.Make(ValueKind::kObject, kInstance, id);
-  if (index_.FindInLineage(id, kInit) != kNoClass) {
-    Call(call, ClassAttribute(id, kInit, instance, 0), arguments);
+  if (const Member init = solver_.MemberOf(id, kInit); init.owner != kNoClass) {
+    Call(call, ClassAttribute(id, kInit, instance, init), arguments);
   } else if (index_[id].rule_base != nullptr && index_[id].is_module) {
     WithContents(instance, ContentsFor(*index_[id].rule_base, arguments));
   } else {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "frontend/flow/solver.h"
 #include "frontend/flow/syntax.h"
@@ -41,24 +42,17 @@ class Evaluator {
   Summary Run();
 
  private:
-  using State = Variables::State;
   struct Loop {
     State breaks;
     State continues;
   };
   struct MarkSite {
     Solver& solver;
-    void operator()(Site site, uint16_t marks) const {
-      solver.facts(site.file).marks[site.node] |= marks;
-    }
+    void operator()(Site site, uint16_t marks) const { solver.marks().Mark(site, marks); }
   };
 
-  // A loop's body is evaluated until nothing changes, but not more often than this. Deeply nested
-  // loops get fewer passes, since the passes multiply.
-  static int PassesAtDepth(int depth) { return depth < 3 ? 4 : depth < 7 ? 2 : 1; }
-
   // statements.cc
-  bool is_reachable() { return !variables_.state().empty(); }
+  bool is_reachable() { return variables_.state().is_reachable(); }
   void ExecuteAll(std::span<const NodeId> statements);
   void Execute(NodeId statement);
   void ExecuteIf(NodeId statement);
@@ -98,25 +92,28 @@ class Evaluator {
   Operand EvalDict(NodeId node);
   Operand EvalComprehension(NodeId node);
   Operand EvalChoice(NodeId node);
-  Operand EvalOperator(NodeId node);
-  Value Arithmetic(python::Op op, Value left, Value right);
-  Value ArithmeticOfOne(python::Op op, Value left, Value right);
   Operand Subscript(NodeId node, const Operand& base);
   // Whether a subscript looks like one of a tensor, and not of a dictionary.
   bool MayIndexTensor(NodeId subscript, Value base) const;
   bool IsItemOfTensor(NodeId subscript) const;
   Value ItemOfSequence(NodeId index, Value sequence);
-  Value Followed(Value value);
   Value Record(NodeId node, Value value);
   Alias ViewAt(NodeId node, const Alias& base);
+
+  // operators.cc
+  Operand EvalOperator(NodeId node);
+  Value Arithmetic(python::Op op, Value left, Value right);
+  Value ArithmeticOfAll(python::Op op, Value left, Value right);
+  Value ArithmeticOfOne(python::Op op, Value left, Value right);
 
   // attributes.cc
   Operand Attribute(NodeId node, const Operand& receiver, Name name);
   Value OwnAttribute(Value one, Name name);
-  Value ClassAttribute(ClassId id, Name name, Value instance, size_t skip);
+  Value ClassAttribute(ClassId id, Name name, Value instance, const Member& member);
   Value BindMember(Value member, Value instance, ClassId id);
   Value ChildrenOf(Value module);
   Value FieldOf(ClassId id, Name name, bool must_hold);
+  Value FieldOf(const Member& member, Name name, bool must_hold);
   // What a container of modules holds, for an instance of one or of a subclass; else the value.
   Value Contents(Value value);
 
@@ -127,6 +124,7 @@ class Evaluator {
   Operand Call(NodeId call, Value callee, const Arguments& arguments);
   Operand CallOne(NodeId call, Value callee, const Arguments& arguments);
   Operand CallClosure(Value closure, const Arguments& arguments);
+  Value MakePartial(NodeId call, const Arguments& arguments);
   Operand CallPartial(NodeId call, Value partial, const Arguments& arguments);
   Operand CallUnknown(NodeId call, Value callee, const Arguments& arguments);
   Operand Construct(NodeId call, ClassId id, const Arguments& arguments);
@@ -175,11 +173,13 @@ class Evaluator {
   MarkSite mark_;
   Variables variables_;
   std::vector<Loop> loops_;
-  int loop_depth_ = 0;
+  // How each loop began its last pass. An inner loop goes on from there, so passes do not multiply.
+  absl::flat_hash_map<NodeId, State> loop_entries_;
+  int comprehension_depth_ = 0;
   // Calls made on behalf of one call in the source: of a partial, or of a container's layers.
   int indirect_depth_ = 0;
   int indirect_calls_ = 0;
-  Summary summary_;
+  Value result_ = Value::kNothing;
   Value yielded_ = Value::kNothing;
   bool has_returned_ = false;
 };

@@ -1,4 +1,4 @@
-// The kinds of expressions, other than calls and attributes.
+// The kinds of expressions, other than calls, attributes and operators.
 
 #include "frontend/flow/evaluator.h"
 
@@ -9,8 +9,8 @@ using python::Kind;
 using python::kNoNode;
 using python::Op;
 
-// Of more alternatives than this, the project's own classes and functions are not followed.
-constexpr size_t kMaxFollowed = 20;
+// Deeper comprehensions get no second pass, since the passes multiply.
+constexpr int kMaxRepeatedDepth = 7;
 
 // A small constant index, counted from either end.
 std::optional<int64_t> ConstantIndex(const python::Tree& tree, NodeId node) {
@@ -20,27 +20,11 @@ std::optional<int64_t> ConstantIndex(const python::Tree& tree, NodeId node) {
   return size ? std::optional(-*size) : size;
 }
 
-// Whether a number is written with an imaginary literal, as in `2j * pi`.
-bool IsImaginary(const python::Tree& tree, NodeId node) {
-  if (tree.kind(node) != Kind::kBinOp && tree.kind(node) != Kind::kUnaryOp)
-    return tree.kind(node) == Kind::kImaginary;
-  return std::ranges::any_of(tree.children(node),
-                             [&](NodeId child) { return IsImaginary(tree, child); });
-}
-
-// The DTypeClass of `left op right`, for one class on each side.
-uint8_t Promoted(Op op, uint8_t left, uint8_t right) {
-  const uint8_t both = left | right;
-  if ((both & kComplexes) != 0) return kComplexes;
-  if ((both & kDoubles) != 0) return kDoubles;
-  if ((both & kFloats) != 0 || op == Op::kDiv) return kFloats;
-  return (both & kSomeDType) != 0 ? kSomeDType : (both & kIntegers) != 0 ? kIntegers : kBools;
-}
-
 }  // namespace
 
 Value Evaluator::Record(NodeId node, Value value) {
-  facts_.values[node] = kinds_.Join(facts_.values[node], value);
+  Value& known = facts_.values[node];
+  known = kinds_.Join(known, value);
   return value;
 }
 
@@ -55,19 +39,12 @@ void Evaluator::Merge(Operand& into, const Operand& added) {
   into.alias |= added.alias;
 }
 
-Value Evaluator::Followed(Value value) {
-  if (kinds_.alternatives(value).size() <= kMaxFollowed) return value;
-  const analysis::KindSet own = KindsOf(ValueKind::kClass, ValueKind::kClosure);
-  const Value rest = kinds_.Select(value, [&](Value one) {
-    return !kinds_.MayBe(one, own) && !kinds_.IsObject(one, kInstance);
-  });
-  return rest == value ? value : kinds_.Join(rest, kinds_.lost);
-}
-
 Operand Evaluator::Eval(NodeId node) {
   Operand result = Compute(node);
   Record(node, result.value);
-  result.value = Followed(result.value);
+  if (kinds_.kind(result.value) == ValueKind::kClosure && !IsCallee(tree_, node))
+    solver_.HandAround(result.value);
+  result.value = kinds_.Followed(result.value);
   if (result.alias.holders() != 0 && !kinds_.MayHoldTensor(result.value)) result.alias = {};
   return result;
 }
@@ -129,7 +106,7 @@ Operand Evaluator::Compute(NodeId node) {
       yielded_ = kinds_.Join(yielded_, tree_.kind(node) == Kind::kYield
                                            ? item.value
                                            : kinds_.ElementOf(Contents(item.value)));
-      variables_.Leave(item.alias, summary_.effects);
+      variables_.Leave(item.alias);
       return {kinds_.lost};
     }
     case Kind::kAwait:
@@ -188,7 +165,8 @@ Operand Evaluator::EvalComprehension(NodeId node) {
   const std::span<const NodeId> clauses = children.subspan(is_dict ? 2 : 1);
   Operand element;
   // A second pass sees what the first one wrote, as in `[branch(x) for branch in branches]`.
-  for (int pass = std::min(2, PassesAtDepth(loop_depth_++)); pass > 0; --pass) {
+  const bool may_repeat = comprehension_depth_++ < kMaxRepeatedDepth;
+  for (int pass = 0; pass < 2; ++pass) {
     const size_t writes = variables_.write_count();
     for (const NodeId clause : clauses) {
       Assign(tree_.child(clause, 0), Iterate(tree_.child(clause, 1)));
@@ -200,8 +178,11 @@ Operand Evaluator::EvalComprehension(NodeId node) {
     if (is_dict) Eval(children[0]);
     Merge(element, Eval(children[is_dict ? 1 : 0]));
     if (variables_.write_count() == writes) break;
+    if (may_repeat) continue;
+    mark_({file_, node}, kUnsettled);
+    break;
   }
-  --loop_depth_;
+  --comprehension_depth_;
   if (is_dict) return {kinds_.DictOf(element.value), element.alias};
   return {tree_.kind(node) == Kind::kListComp ? kinds_.ListOf(element.value)
                                               : kinds_.IterableOf(element.value),
@@ -238,105 +219,13 @@ Operand Evaluator::EvalChoice(NodeId node) {
       if (!is_and)
         operand.value = kinds_.Select(operand.value, [&](Value one) { return one != kinds_.none; });
       Merge(result, operand);
-      variables_.MergeInto(done, variables_.state());
+      done.Merge(variables_.state(), kinds_);
       Narrow(child, is_and);
     }
   }
   Merge(result, Eval(children.back()));
   variables_.Merge(done);
   return result;
-}
-
-Operand Evaluator::EvalOperator(NodeId node) {
-  const std::span<const NodeId> children = tree_.children(node);
-  const Op op = tree_[node].op;
-  const Operand left = Eval(children[0]);
-  if (tree_.kind(node) == Kind::kUnaryOp) {
-    return {op == Op::kNot ? kinds_.boolean : Arithmetic(op, left.value, kinds_.boolean)};
-  }
-  if (tree_.kind(node) == Kind::kBinOp) {
-    const size_t writes = variables_.write_count();
-    const Operand right = Eval(children[1]);
-    variables_.ReadAgain(left.alias, writes);
-    Operand result{Arithmetic(op, left.value, right.value)};
-    if (kinds_.SeemsTensor(result.value) &&
-        ((!kinds_.SeemsTensor(left.value) && IsImaginary(tree_, children[0])) ||
-         (!kinds_.SeemsTensor(right.value) && IsImaginary(tree_, children[1]))))
-      return {kinds_.TensorsOf(kComplexes)};
-    if (kinds_.MayBe(result.value, KindsOf(ValueKind::kSequence)))
-      (result.alias = left.alias) |= right.alias;
-    return result;
-  }
-
-  Value result = Value::kNothing;
-  for (const NodeId comparison : children.subspan(1)) {
-    const Value right = Eval(tree_.child(comparison, 0)).value;
-    const bool is_elementwise =
-        tree_[comparison].op <= Op::kGtE &&
-        !kinds_.IsOnly(right, KindsOf(ValueKind::kString, ValueKind::kNone));
-    for (const Value one : kinds_.alternatives(
-             is_elementwise ? Arithmetic(Op::kSub, left.value, right) : kinds_.boolean)) {
-      const bool is_mask = kinds_.kind(one) == ValueKind::kTensor || one == kinds_.data;
-      const bool stays = kinds_.kind(one) == ValueKind::kUnknown || one == kinds_.array;
-      result = kinds_.Join(result, is_mask ? kinds_.TensorsOf(kBools)
-                                   : stays ? one
-                                           : kinds_.boolean);
-    }
-  }
-  return {result};
-}
-
-Value Evaluator::Arithmetic(Op op, Value left, Value right) {
-  Value result = Value::kNothing;
-  for (const Value x : kinds_.alternatives(left)) {
-    for (const Value y : kinds_.alternatives(right))
-      result = kinds_.Join(result, ArithmeticOfOne(op, x, y));
-  }
-  const bool is_pending = left == Value::kNothing || right == Value::kNothing;
-  return result == Value::kNothing && !is_pending ? kinds_.outside : result;
-}
-
-Value Evaluator::ArithmeticOfOne(Op op, Value left, Value right) {
-  const analysis::KindSet both = kinds_.kinds(left) | kinds_.kinds(right);
-  if ((both & ~kNumberKinds) == 0) {
-    if (op == Op::kDiv || (both & KindsOf(ValueKind::kFloat)) != 0) return kinds_.real;
-    const bool is_logical = op == Op::kBitAnd || op == Op::kBitOr || op == Op::kBitXor;
-    return is_logical && both == KindsOf(ValueKind::kBool) ? kinds_.boolean : kinds_.integer;
-  }
-  if (left == kinds_.string || (right == kinds_.string && op != Op::kSub)) return kinds_.string;
-  if ((both & KindsOf(ValueKind::kNone)) != 0) return Value::kNothing;
-  if ((both & kTensorKinds) != 0) {
-    const auto classes = [&](Value one) -> uint8_t {
-      if (kinds_.MayBe(one, kTensorKinds)) return kinds_.DTypesOf(one);
-      return one == kinds_.real      ? kFloats
-             : one == kinds_.integer ? kIntegers
-             : one == kinds_.boolean ? kBools
-                                     : kSomeDType;
-    };
-    const uint8_t emptiness = (classes(left) | classes(right)) & kPerhapsEmpty;
-    return kinds_.TensorsOf(Promoted(op, classes(left), classes(right)) | emptiness);
-  }
-  if ((both & KindsOf(ValueKind::kArray)) != 0) {
-    if (left == kinds_.data || right == kinds_.data) return kinds_.data;
-    return left == kinds_.array || right == kinds_.array ? kinds_.array
-           : (both & KindsOf(ValueKind::kUnknown)) != 0
-               ? kinds_.Join(kinds_.numpy_scalar, kinds_.outside)
-               : kinds_.numpy_scalar;
-  }
-  if ((both & KindsOf(ValueKind::kSequence)) != 0) {
-    const Value known = kinds_.kind(left) == ValueKind::kSequence ? left : right;
-    const SequenceType type = kinds_.sequence(known).type;
-    if (op == Op::kAdd) return kinds_.Concatenated(type, Contents(left), Contents(right));
-    return kinds_.Join(
-        known, kinds_.Concatenated(type, known, kinds_.Repeated(type, kinds_.ElementOf(known))));
-  }
-  if (left == kinds_.data || right == kinds_.data) return kinds_.data;
-  const bool is_plain = left != kinds_.lost && right != kinds_.lost &&
-                        (both & ~kNumberKinds) == KindsOf(ValueKind::kUnknown);
-  if (!is_plain) return left == kinds_.foreign ? left : kinds_.lost;
-  return op == Op::kDiv || (both & KindsOf(ValueKind::kFloat)) != 0
-             ? kinds_.Join(kinds_.outside, kinds_.real)
-             : kinds_.outside;
 }
 
 Value Evaluator::ItemOfSequence(NodeId index, Value sequence) {
@@ -419,8 +308,8 @@ Operand Evaluator::Subscript(NodeId node, const Operand& base) {
       });
       Merge(result, {keeps_axis ? kinds_.array : kinds_.ElementOf(one)});
     } else if (kinds_.IsObject(one, kInstance) &&
-               index_.FindInLineage(static_cast<ClassId>(kinds_.payload(one)),
-                                    Name("__getitem__")) != kNoClass) {
+               solver_.MemberOf(static_cast<ClassId>(kinds_.payload(one)), Name("__getitem__"))
+                       .owner != kNoClass) {
       Merge(result,
             Call(node, OwnAttribute(one, Name("__getitem__")), Arguments().WithFirst({key})));
     } else if (one == kinds_.string || one == kinds_.any_module) {

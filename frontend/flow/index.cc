@@ -50,6 +50,9 @@ Index::Index(const python::Project& project, std::span<const FileId> files) : pr
   for (ClassId id = 0; id < classes_.size(); ++id) {
     const Site site = classes_[id].site;
     CollectNames(id, project.file(site.file).tree.child(site.node, 3), Name());
+    const python::Scopes& scopes = project.file(site.file).scopes;
+    for (const python::SymbolId symbol : scopes.scopes()[classes_[id].scope].symbols)
+      bound_in_family_.insert({classes_[id].family, scopes.symbols()[symbol].name});
   }
 }
 
@@ -163,6 +166,7 @@ void Index::CollectNames(ClassId id, NodeId node, Name self) {
 
 ClassId Index::KeeperOf(ClassId id, Name name) const {
   if (family_sizes_[classes_[id].family] <= kSmallFamily) return classes_[id].family;
+  if (!FamilyDefines(id, name)) return id;
   const std::vector<ClassId>& lineage = classes_[id].lineage;
   const auto top = std::find_if(lineage.rbegin(), lineage.rend(), [&](ClassId base) {
     return defined_by_class_.contains({base, name});
@@ -193,6 +197,7 @@ python::SymbolId Index::SymbolIn(ClassId id, Name name) const {
 }
 
 ClassId Index::FindInLineage(ClassId id, Name name, size_t skip) const {
+  if (!bound_in_family_.contains({classes_[id].family, name})) return kNoClass;
   for (const ClassId base : std::span(classes_[id].lineage).subspan(skip)) {
     if (SymbolIn(base, name) != python::kNoSymbol) return base;
   }

@@ -85,6 +85,7 @@ class Index {
   absl::flat_hash_map<int64_t, ClassId> by_site_;
   absl::flat_hash_set<std::pair<ClassId, Name>> defined_;
   absl::flat_hash_set<std::pair<ClassId, Name>> defined_by_class_;
+  absl::flat_hash_set<std::pair<ClassId, Name>> bound_in_family_;  // In the body of some class.
   std::vector<uint32_t> family_sizes_;
   absl::flat_hash_set<Name> module_names_;
   absl::flat_hash_set<Name> plain_names_;

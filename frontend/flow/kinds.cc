@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/container/inlined_vector.h"
-
 namespace sporeport::flow {
 namespace {
 
@@ -21,9 +19,12 @@ uint8_t ClassOf(std::optional<DType> dtype) {
 
 }  // namespace
 
-bool Kinds::Has(Value value, Value alternative) const {
-  return MayBe(value, kinds(alternative)) &&
-         std::ranges::count(alternatives(value), alternative) != 0;
+Value Kinds::JoinOthers(Value a, Value b) {
+  const uint32_t hash =
+      static_cast<uint32_t>(a) * 0x9E3779B1 + static_cast<uint32_t>(b) * 0x85EBCA6B;
+  std::array<Value, 3>& recent = recent_joins_[(hash >> 16) % recent_joins_.size()];
+  if (recent[0] != a || recent[1] != b) recent = {a, b, ValueTable::Join(a, b)};
+  return recent[2];
 }
 
 bool Kinds::MayHoldTensor(Value value) const {
@@ -69,10 +70,17 @@ Value Kinds::TensorsOf(uint8_t classes) {
   return known;
 }
 
-Value Kinds::Broadened(Value value) {
+Value Kinds::Remembered(std::vector<Value>& known, Value value, Value (Kinds::*find)(Value)) {
   const auto id = static_cast<size_t>(value);
-  if (id >= broadened_.size()) broadened_.resize(size());
-  if (broadened_[id] != Value::kNothing) return broadened_[id];
+  if (id >= known.size()) known.resize(2 * size());
+  if (known[id] != Value::kNothing) return known[id];
+  const Value found = (this->*find)(value);
+  return known[id] = found;
+}
+
+Value Kinds::Broadened(Value value) { return Remembered(broadened_, value, &Kinds::FindBroadened); }
+
+Value Kinds::FindBroadened(Value value) {
   Value result = Value::kNothing;
   for (const Value one : alternatives(value)) {
     const bool is_usual = one == tensor || one == TensorsOf(kFloats);
@@ -80,7 +88,14 @@ Value Kinds::Broadened(Value value) {
         is_usual || MayBe(one, kNumberKinds | kContainerKinds | KindsOf(ValueKind::kUnknown));
     result = Join(result, is_data && Has(value, data) ? data : is_usual ? tensor : one);
   }
-  return broadened_[id] = result;
+  return result;
+}
+
+Value Kinds::FindFollowed(Value value) {
+  const analysis::KindSet own = KindsOf(ValueKind::kClass, ValueKind::kClosure);
+  const Value rest =
+      Select(value, [&](Value one) { return !MayBe(one, own) && !IsObject(one, kInstance); });
+  return rest == value ? value : Join(rest, lost);
 }
 
 Value Kinds::WithoutDTypes(Value value) {
@@ -154,7 +169,9 @@ Value Kinds::AsSequence(SequenceType type, Value value) {
   return result;
 }
 
-Value Kinds::ElementOf(Value value) {
+Value Kinds::ElementOf(Value value) { return Remembered(elements_, value, &Kinds::FindElement); }
+
+Value Kinds::FindElement(Value value) {
   Value element = Value::kNothing;
   for (const Value one : alternatives(value)) {
     switch (kind(one)) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "analysis/value.h"
 #include "frontend/rules/catalog.h"
 
@@ -79,7 +80,18 @@ class Kinds : public analysis::ValueTable {
   const Value shape = Repeated(SequenceType::kTuple, integer);
   const Value any_list = Repeated(SequenceType::kList, lost);
 
-  bool Has(Value value, Value alternative) const;
+  // Most joins are trivial, and then cost no call.
+  Value Join(Value a, Value b) {
+    return a == b || b == Value::kNothing ? a : a == Value::kNothing ? b : JoinOthers(a, b);
+  }
+  bool Has(Value value, Value alternative) const {
+    if (kind(value) != ValueKind::kUnion) return value == alternative && value != Value::kNothing;
+    // The members are sorted, and those that are asked for were made first.
+    for (const Value one : parts(value)) {
+      if (one >= alternative) return one == alternative;
+    }
+    return false;
+  }
   // Whether there is reason to take it for a tensor.
   bool SeemsTensor(Value value) const { return MayBe(value, kTensorKinds) || Has(value, data); }
   // Whether it may be a tensor, or hold one.
@@ -101,14 +113,23 @@ class Kinds : public analysis::ValueTable {
   // The value with plain tensors only, so that one caller's dtypes do not reach all the others.
   Value WithoutDTypes(Value value);
 
+  // Of too many alternatives, the project's own classes and functions are not followed.
+  Value Followed(Value value) {
+    return kind(value) != ValueKind::kUnion || parts(value).size() <= kMaxFollowed
+               ? value
+               : Remembered(followed_, value, &Kinds::FindFollowed);
+  }
+
   // The alternatives that `keep` accepts.
   template <typename Predicate>
   Value Select(Value value, Predicate keep) {
-    Value kept = Value::kNothing;
-    for (const Value one : alternatives(value)) {
-      if (keep(one)) kept = Join(kept, one);
+    absl::InlinedVector<Value, 16> kept;
+    const std::span<const Value> all = alternatives(value);
+    for (const Value one : all) {
+      if (keep(one)) kept.push_back(one);
     }
-    return kept;
+    if (kept.size() == all.size()) return value;
+    return kept.size() > 1 ? Make(ValueKind::kUnion, 0, 0, kept) : JoinAll(kept);
   }
 
   // Containers, kept shallow and short so that the analysis ends.
@@ -127,8 +148,19 @@ class Kinds : public analysis::ValueTable {
   Value AsSequence(SequenceType type, Value value);
 
  private:
+  static constexpr size_t kMaxFollowed = 20;
+
+  Value JoinOthers(Value a, Value b);
+  Value FindFollowed(Value value);
+  Value FindElement(Value value);
+  Value FindBroadened(Value value);
+  Value Remembered(std::vector<Value>& known, Value value, Value (Kinds::*find)(Value));
+
+  std::array<std::array<Value, 3>, 2048> recent_joins_{};  // Two values and their join, by hash.
   std::array<Value, 128> tensors_{};
-  std::vector<Value> broadened_;
+  std::vector<Value> broadened_;  // By value, as are the next.
+  std::vector<Value> elements_;
+  std::vector<Value> followed_;
 };
 
 }  // namespace sporeport::flow

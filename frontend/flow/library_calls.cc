@@ -1,6 +1,9 @@
 // Calls of Python's built-ins, of the standard library and of NumPy.
 
+#include <ranges>
+
 #include "absl/strings/strip.h"
+#include "core/one_of.h"
 #include "frontend/flow/evaluator.h"
 
 namespace sporeport::flow {
@@ -9,14 +12,25 @@ namespace {
 using python::Kind;
 using python::kNoNode;
 
-bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 bool IsNumpyReduction(std::string_view name) {
   return IsOneOf(
       name, {"sum", "prod", "product", "mean", "std", "var", "max", "min", "amax", "amin", "argmax",
              "argmin", "median", "dot", "linalg.norm", "count_nonzero", "any", "all"});
+}
+
+// Whether an instance's class is so far below `base` that `super()` forgets it. Else each method
+// of a long line of classes would be analysed for every class below.
+bool IsFarBelow(const Kinds& kinds, const Index& index, Value instance, ClassId base) {
+  constexpr size_t kMaxLevels = 6;
+  if (!kinds.IsObject(instance, kInstance)) return false;
+  const std::vector<ClassId>& lineage =
+      index[static_cast<ClassId>(kinds.payload(instance))].lineage;
+  // With mixins between them, the two may keep an attribute in different places.
+  const auto is_plain = [&](size_t level) {
+    return index[lineage[level]].lineage.size() + level == lineage.size();
+  };
+  return lineage.size() > kMaxLevels && lineage[kMaxLevels] == base &&
+         std::ranges::all_of(std::views::iota(size_t{1}, kMaxLevels + 1), is_plain);
 }
 
 Alias AliasOfAll(const Arguments& arguments) {
@@ -60,7 +74,8 @@ Operand Evaluator::CallBuiltin(NodeId call, std::string_view name, const Argumen
                               : index_.ClassAround({file_, call});
     if (owner == kNoClass) return {kinds_.lost};
     const bool has_self = function_.owner != kNoClass && !arguments_.empty() &&
-                          kinds_.kind(arguments_[0]) != ValueKind::kUnion;
+                          kinds_.kind(arguments_[0]) != ValueKind::kUnion &&
+                          !IsFarBelow(kinds_, index_, arguments_[0], owner);
     const Value self = has_self ? arguments_[0] : kinds_.Make(ValueKind::kObject, kInstance, owner);
     return {kinds_.Make(ValueKind::kObject, kSuper, owner, {&self, 1})};
   }
@@ -214,24 +229,8 @@ Operand Evaluator::CallLibrary(NodeId call, std::string_view path, const Argumen
     }
     return {kinds_.IterableOf(items), AliasOfAll(arguments)};
   }
-  if (path == "functools.partial" && !arguments.positional.empty()) {
-    absl::InlinedVector<Value, 4> bound;
-    for (size_t i = 1; i < arguments.positional.size(); ++i)
-      bound.push_back(arguments.positional[i].value);
-    absl::InlinedVector<Value, 8> parts = {
-        kinds_.Shallow(first.value),
-        kinds_.Shallow(kinds_.SequenceOf(SequenceType::kTuple, bound))};
-    for (const auto& [name, operand] : arguments.keywords) {
-      if (name == "inplace" && tree_.kind(KeywordOf(tree_, call, "inplace")) == Kind::kFalse)
-        continue;
-      parts.insert(parts.end(), {kinds_.Symbol(name), kinds_.Shallow(operand.value)});
-    }
-    // Partials that bind other keywords are other values, so that a join never mixes them.
-    size_t signature = bound.size();
-    for (const auto& [name, operand] : arguments.keywords)
-      signature = signature * 31 + std::hash<std::string_view>()(name.text());
-    return {kinds_.Make(ValueKind::kObject, kPartial, static_cast<int64_t>(signature), parts)};
-  }
+  if (path == "functools.partial" && !arguments.positional.empty())
+    return {MakePartial(call, arguments)};
   if (path == "functools.reduce") {
     const Value item =
         kinds_.Join(kinds_.ElementOf(Contents(arguments.At(1).value)), arguments.At(2).value);

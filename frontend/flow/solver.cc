@@ -19,8 +19,8 @@ constexpr uint32_t kMaxContexts = 3;
 // A short one gets more: it is cheap, and often only passes on what it is given.
 constexpr uint32_t kMaxContextsOfShort = 40;
 constexpr uint32_t kShortText = 700;
-// The step budget: a context is evaluated again this often, and then keeps what it has.
-constexpr uint32_t kMaxEvaluations = 16;
+// The step budget: a context is evaluated again this often, and is then marked kUnsettled.
+constexpr uint32_t kMaxEvaluations = 64;
 // A deeper call waits in the queue, which bounds the stack.
 constexpr int kMaxCallDepth = 24;
 // Without the cache, calls this deep are still answered from it: else the work is exponential.
@@ -77,7 +77,11 @@ Flow::Flow(const python::Project& project, std::span<const FileId> files, bool u
 }
 
 Solver::Solver(Flow& flow, bool use_cache)
-    : flow_(flow), use_cache_(use_cache), contexts_(flow.kinds_), functions_(1) {
+    : flow_(flow),
+      use_cache_(use_cache),
+      marks_(flow.facts_),
+      contexts_(flow.kinds_),
+      functions_(1) {
   for (const FileId file : flow.files_) {
     AddFunctions(file);
     FindDataParameters(file);
@@ -178,7 +182,43 @@ void Solver::Run() {
       while (turn != kConstructors && FillEmptyCells()) Drain();
     }
   }
+  ShowWritesOfLostFunctions();
   flow_.stats_.contexts = contexts_.size() - 1;
+}
+
+// A function that is handed around, and that no call is known to reach, is called where the
+// analysis lost it: from a table too large to follow, say. That caller may read its arguments
+// afterwards.
+void Solver::ShowWritesOfLostFunctions() {
+  absl::flat_hash_set<FunctionId> lost;
+  for (const Value closure : handed_around_) {
+    const FunctionId id = FunctionOf(kinds(), closure);
+    if (!function(id).is_followed) lost.insert(id);
+  }
+  for (uint32_t context = 1; context < work_.size(); ++context) {
+    if (!lost.contains(contexts_.context(context).function())) continue;
+    for (const Writes& writes : work_[context].summary.effects.writes) {
+      const uint16_t linked = writes.is_through_view ? kLinked : 0;
+      for (const Site site : writes.sites) marks_.Mark(site, kSeen | linked);
+      for (const Site site : writes.views) marks_.Mark(site, linked);
+    }
+  }
+}
+
+Member Solver::MemberOf(ClassId id, Name name, bool is_super) {
+  const auto [entry, is_new] =
+      members_.try_emplace(uint64_t{id} << 33 | uint64_t{is_super} << 32 | name.id());
+  Member& member = entry->second;
+  if (!is_new) return member;
+  member.is_super = is_super;
+  member.is_in_family = index().FamilyDefines(id, name);
+  member.owner = index().FindInLineage(id, name, is_super ? 1 : 0);
+  if (member.owner != kNoClass) member.symbol = index().SymbolIn(member.owner, name);
+  member.keeper = index().KeeperOf(id, name);
+  member.is_method_name = index().HasMethodNamed(name);
+  const rules::Definition* base = index()[id].rule_base;
+  member.is_inherited = base != nullptr && base->attributes.contains(name);
+  return member;
 }
 
 void Solver::CallFromOutside(Value closure) {
@@ -243,6 +283,7 @@ const Summary& Solver::Call(Value closure, std::span<const Value> arguments,
   const AnalysisContext outer =
       contexts_.context(static_cast<uint32_t>(kinds().payload(closure) >> 32));
   Function& callee = functions_[static_cast<uint32_t>(id)];
+  callee.is_followed |= !caller.is_root();
   const bool is_widened = callee.contexts >= callee.max_contexts && !arguments.empty();
   const AnalysisContext context =
       *outer.NewContext(id, is_widened ? std::span<const Value>() : arguments);
@@ -277,7 +318,7 @@ void Solver::Evaluate(AnalysisContext context) {
   work.is_active = true;
 
   ++call_depth_;
-  const Summary found =
+  Summary found =
       Evaluator(*this, context, work.widened.empty() ? context.arguments() : work.widened).Run();
   --call_depth_;
   work.is_active = false;
@@ -285,12 +326,15 @@ void Solver::Evaluate(AnalysisContext context) {
   const Value before = work.summary.result;
   work.summary.result = kinds().Broadened(kinds().Join(before, found.result));
   if (work.rank == 0) work.rank = ++last_rank_;
-  if (work.summary.effects.Add(found.effects) || work.summary.result != before) Wake(work.readers);
+  if (marks_.Add(std::move(found.effects), work.summary.effects) || work.summary.result != before)
+    Wake(work.readers);
 }
 
 void Solver::Enqueue(uint32_t context) {
   Work& work = WorkOf(context);
-  if (work.evaluations >= kMaxEvaluations) return;
+  if (work.evaluations >= kMaxEvaluations) {
+    return marks_.Mark(function(contexts_.context(context).function()).site, kUnsettled);
+  }
   if (!std::exchange(work.is_queued, true))
     queue_.emplace(work.rank > current_rank_ ? sweep_ : sweep_ + 1, work.rank, context);
 }
@@ -312,25 +356,31 @@ void Solver::Drain() {
 }
 
 bool Solver::FillEmptyCells() {
-  for (Cell& cell : cells_) {
-    if (!cell.must_hold || cell.value != Value::kNothing) continue;
-    cell.value = kinds().lost;
-    Wake(cell.readers);
+  for (Cell* cell : unfilled_) {
+    if (cell->value != Value::kNothing) continue;
+    cell->value = kinds().lost;
+    Wake(cell->readers);
   }
+  unfilled_.clear();
   return !queue_.empty();
 }
 
+Solver::Cell& Solver::CellAt(CellKey key) {
+  Cell*& cell = cell_at_[key];
+  if (cell == nullptr) cell = &cells_.emplace_back();
+  return *cell;
+}
+
 Value Solver::Read(CellKey key, AnalysisContext reader, bool must_hold) {
-  const auto [entry, is_new] = cell_ids_.try_emplace(key, cells_.size());
-  Cell& cell = is_new ? cells_.emplace_back() : cells_[entry->second];
-  cell.must_hold |= must_hold;
+  Cell& cell = CellAt(key);
+  if (must_hold && cell.value == Value::kNothing && !std::exchange(cell.must_hold, true))
+    unfilled_.push_back(&cell);
   AddReader(cell.readers, reader);
   return cell.value;
 }
 
 void Solver::Store(CellKey key, Value value) {
-  const auto [entry, is_new] = cell_ids_.try_emplace(key, cells_.size());
-  Cell& cell = is_new ? cells_.emplace_back() : cells_[entry->second];
+  Cell& cell = CellAt(key);
   const Value joined = kinds().Join(cell.value, value);
   if (joined == cell.value) return;
   cell.value = joined;

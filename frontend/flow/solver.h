@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "analysis/context.h"
 #include "frontend/flow/flow.h"
+#include "frontend/flow/marks.h"
 
 namespace sporeport::flow {
 
@@ -25,6 +26,7 @@ struct Function {
   python::ScopeId scope = 0;
   ClassId owner = kNoClass;  // The class whose body defines it.
   Binding binding = Binding::kPlain;
+  bool is_followed = false;  // Some call in the tree is known to reach it.
   uint32_t contexts = 0;
   uint32_t max_contexts = 0;
 };
@@ -33,6 +35,17 @@ struct Function {
 struct Summary {
   Value result = Value::kNothing;
   Effects effects;
+};
+
+// What the index says of an attribute of one class.
+struct Member {
+  ClassId owner = kNoClass;  // The first class of the lineage whose body binds it,
+  python::SymbolId symbol = python::kNoSymbol;  // and its symbol there.
+  ClassId keeper = kNoClass;
+  bool is_super = false;
+  bool is_in_family = false;
+  bool is_method_name = false;
+  bool is_inherited = false;  // From the base in ms_compat.
 };
 
 // A place that is written and read from many functions, and holds the join of all that is written.
@@ -72,13 +85,22 @@ class Solver {
   Kinds& kinds() { return flow_.kinds_; }
   const Index& index() const { return flow_.index_; }
   FileFacts& facts(FileId file) { return flow_.facts_.at(file); }
+  Marks& marks() { return marks_; }
   analysis::ContextCache& contexts() { return contexts_; }
+  // The results of operators on unions, which take a step for each pair of alternatives.
+  using Arithmetic = absl::flat_hash_map<std::tuple<python::Op, Value, Value>, Value>;
+  Arithmetic& arithmetic() { return arithmetic_; }
 
   FunctionId FunctionAt(Site site) const { return function_ids_.at(site.Packed()); }
   const Function& function(FunctionId id) const { return functions_[static_cast<uint32_t>(id)]; }
 
+  // With `is_super`, the class itself is passed over.
+  Member MemberOf(ClassId id, Name name, bool is_super = false);
+
   // The value of a function that is defined in `context`. Nested ones are analysed from here on.
   Value Define(FunctionId id, AnalysisContext context);
+  // Notes that a closure is used as a value, and not called on the spot.
+  void HandAround(Value closure) { handed_around_.insert(closure); }
   // Calls a closure's function with one value for each parameter.
   const Summary& Call(Value closure, std::span<const Value> arguments, AnalysisContext caller);
 
@@ -110,23 +132,28 @@ class Solver {
 
   void AddFunctions(FileId file);
   void FindDataParameters(FileId file);
+  Cell& CellAt(CellKey key);
   Work& WorkOf(uint32_t context);
   void Evaluate(AnalysisContext context);
   void Enqueue(uint32_t context);
   void Wake(std::vector<uint32_t>& readers);
   void Drain();
   bool FillEmptyCells();
+  void ShowWritesOfLostFunctions();
   // Takes a function with the arguments that a caller outside the tree may pass.
   void CallFromOutside(Value closure);
   Value ValueOfExternal(Name path);
 
   Flow& flow_;
   bool use_cache_;
+  Marks marks_;
+  absl::flat_hash_map<uint64_t, Member> members_;
   analysis::ContextCache contexts_;
   std::vector<Function> functions_;
   absl::flat_hash_map<int64_t, FunctionId> function_ids_;
   std::vector<Value> defined_;  // Closures, in the order in which they were first made.
   absl::flat_hash_set<Value> is_defined_;
+  absl::flat_hash_set<Value> handed_around_;
   absl::flat_hash_set<int64_t> data_parameters_;     // Those that are used as only a tensor is.
   absl::flat_hash_set<int64_t> integer_parameters_;  // Those that are used as integers are.
   std::deque<Work> work_;
@@ -138,7 +165,9 @@ class Solver {
   uint32_t current_rank_ = 0;
   uint32_t last_rank_ = 0;
   std::deque<Cell> cells_;
-  absl::flat_hash_map<CellKey, uint32_t> cell_ids_;
+  absl::flat_hash_map<CellKey, Cell*> cell_at_;
+  std::vector<Cell*> unfilled_;  // Those that must hold something, and were read while empty.
+  Arithmetic arithmetic_;
   absl::flat_hash_map<Name, Value> externals_;
   absl::flat_hash_map<Value, const rules::Api*> apis_;
   int call_depth_ = 0;

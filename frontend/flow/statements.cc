@@ -10,6 +10,9 @@ using python::Kind;
 using python::kNoNode;
 using python::Op;
 
+// A loop's body is evaluated until nothing changes, but not more often than this.
+constexpr int kMaxPasses = 32;
+
 }  // namespace
 
 Evaluator::Evaluator(Solver& solver, AnalysisContext context, std::span<const Value> arguments)
@@ -41,17 +44,17 @@ Summary Evaluator::Run() {
     ExecuteAll(tree_.kind(node) == Kind::kModule ? tree_.children(node) : tree_.group(node, 4));
   }
   if (is_reachable()) Return({kinds_.none});
-  if (scope.is_generator) summary_.result = kinds_.IterableOf(yielded_);
+  if (scope.is_generator) result_ = kinds_.IterableOf(yielded_);
   // A function that only raises is there to be overridden.
-  if (!has_returned_ && !scope.is_generator) summary_.result = kinds_.outside;
-  return std::move(summary_);
+  if (!has_returned_ && !scope.is_generator) result_ = kinds_.outside;
+  return {result_, variables_.Finish()};
 }
 
 void Evaluator::Return(const Operand& result) {
   has_returned_ = true;
-  summary_.result = kinds_.Join(summary_.result, result.value);
-  variables_.Leave(result.alias, summary_.effects);
-  variables_.state().clear();
+  result_ = kinds_.Join(result_, result.value);
+  variables_.Leave(result.alias);
+  variables_.state() = {};
 }
 
 void Evaluator::ExecuteAll(std::span<const NodeId> statements) {
@@ -99,10 +102,11 @@ void Evaluator::Execute(NodeId statement) {
     case Kind::kContinue:
       if (!loops_.empty()) {
         Loop& loop = loops_.back();
-        variables_.MergeInto(tree_.kind(statement) == Kind::kBreak ? loop.breaks : loop.continues,
-                             variables_.state());
+        (tree_.kind(statement) == Kind::kBreak ? loop.breaks : loop.continues)
+            .Merge(variables_.state(), kinds_);
       }
-      return variables_.state().clear();
+      variables_.state() = {};
+      return;
     case Kind::kGlobal:
     case Kind::kNonlocal:
     case Kind::kTypeAlias:
@@ -112,7 +116,7 @@ void Evaluator::Execute(NodeId statement) {
         if (child != kNoNode) Eval(child);
       }
       if (tree_.kind(statement) == Kind::kAssert) Narrow(children[0], true);
-      if (tree_.kind(statement) == Kind::kRaise) variables_.state().clear();
+      if (tree_.kind(statement) == Kind::kRaise) variables_.state() = {};
   }
 }
 
@@ -133,8 +137,11 @@ void Evaluator::ExecuteLoop(NodeId statement) {
   const NodeId head = tree_.child(statement, is_for ? 1 : 0);
   const Operand element = is_for ? Iterate(head) : Operand();
   loops_.emplace_back();
+  const bool is_inner = loops_.size() > 1;
+  if (is_inner) variables_.Merge(loop_entries_[statement]);
   State entry = variables_.state();
-  for (int pass = PassesAtDepth(loop_depth_++); pass > 0; --pass) {
+  bool has_grown = true;
+  for (int pass = 0; has_grown && pass < kMaxPasses; ++pass) {
     if (is_for) {
       Assign(tree_.child(statement, 0), element);
     } else {
@@ -143,11 +150,11 @@ void Evaluator::ExecuteLoop(NodeId statement) {
     }
     ExecuteAll(tree_.group(statement, is_for ? 2 : 1));
     variables_.Merge(loops_.back().continues);
-    variables_.Merge(entry);
-    if (variables_.state() == entry) break;
-    entry = variables_.state();
+    has_grown = entry.Merge(variables_.state(), kinds_);
+    variables_.state() = entry;
   }
-  --loop_depth_;
+  if (has_grown) mark_({file_, statement}, kUnsettled);
+  if (is_inner) loop_entries_[statement] = entry;
   const State breaks = std::move(loops_.back().breaks);
   loops_.pop_back();
   ExecuteAll(tree_.group(statement, is_for ? 3 : 2));
@@ -157,7 +164,7 @@ void Evaluator::ExecuteLoop(NodeId statement) {
 void Evaluator::ExecuteTry(NodeId statement) {
   State interrupted = variables_.state();
   ExecuteAll(tree_.group(statement, 0));
-  variables_.MergeInto(interrupted, variables_.state());
+  interrupted.Merge(variables_.state(), kinds_);
   ExecuteAll(tree_.group(statement, 2));
   for (const NodeId handler : tree_.group(statement, 1)) {
     const State done = std::exchange(variables_.state(), interrupted);
@@ -169,7 +176,7 @@ void Evaluator::ExecuteTry(NodeId statement) {
   const bool goes_on = is_reachable();
   if (!goes_on) variables_.state() = std::move(interrupted);
   ExecuteAll(tree_.group(statement, 3));
-  if (!goes_on) variables_.state().clear();
+  if (!goes_on) variables_.state() = {};
 }
 
 void Evaluator::ExecuteMatch(NodeId statement) {
@@ -186,6 +193,10 @@ void Evaluator::ExecuteMatch(NodeId statement) {
 
 void Evaluator::BindPattern(NodeId pattern, const Operand& subject) {
   if (tree_.kind(pattern) == Kind::kIdentifier) return AssignName(pattern, subject);
+  if (tree_.kind(pattern) == Kind::kName || tree_.kind(pattern) == Kind::kAttribute) {
+    Eval(pattern);
+    return;
+  }
   const Value part = tree_.kind(pattern) == Kind::kMatchAs || tree_.kind(pattern) == Kind::kMatchOr
                          ? subject.value
                          : kinds_.Join(kinds_.ElementOf(subject.value), kinds_.lost);
@@ -252,12 +263,13 @@ void Evaluator::Narrow(NodeId test, bool outcome) {
   }
   const uint32_t slot = SlotOf(subject);
   if (slot == Variables::kNoSlot) return;
-  Value& value = variables_.value(slot);
+  const Value value = variables_.value(slot);
   // A caller outside may have put something where the tree only ever has None.
-  value = is_none ? kinds_.none
-          : value == kinds_.none
-              ? kinds_.outside
-              : kinds_.Select(value, [&](Value one) { return one != kinds_.none; });
+  variables_.SetValue(slot, is_none                ? kinds_.none
+                            : value == kinds_.none ? kinds_.outside
+                                                   : kinds_.Select(value, [&](Value one) {
+                                                       return one != kinds_.none;
+                                                     }));
 }
 
 void Evaluator::NarrowToType(uint32_t slot, Value types, bool outcome) {
@@ -279,17 +291,16 @@ void Evaluator::NarrowToType(uint32_t slot, Value types, bool outcome) {
       return kinds_.kind(one) != ValueKind::kObject || one == instance;
     });
   };
-  Value& value = variables_.value(slot);
+  const Value value = variables_.value(slot);
   if (value == Value::kNothing) return;
   if (!outcome) {
     const Value rest = kinds_.Select(value, [&](Value one) { return !surely_is(one); });
-    value = rest == Value::kNothing ? kinds_.outside : rest;
+    variables_.SetValue(slot, rest == Value::kNothing ? kinds_.outside : rest);
   } else if (is_complete && instances != Value::kNothing) {
     Value kept = kinds_.Select(value, surely_is);
     if (kept != Value::kNothing &&
         !kinds_.MayBe(value, KindsOf(ValueKind::kUnknown, ValueKind::kObject))) {
-      value = kept;
-      return;
+      return variables_.SetValue(slot, kept);
     }
     for (Value instance : kinds_.alternatives(instances)) {
       if (kinds_.Has(value, kinds_.data) && kinds_.kind(instance) == ValueKind::kSequence) {
@@ -300,12 +311,9 @@ void Evaluator::NarrowToType(uint32_t slot, Value types, bool outcome) {
     // Objects stay, as they may be of a subclass, and know their contents.
     const bool keeps_objects = kinds_.MayBe(instances, KindsOf(ValueKind::kObject)) &&
                                kinds_.Has(instances, kinds_.any_module);
-    value = keeps_objects
-                ? kinds_.Join(kept, kinds_.Select(value,
-                                                  [&](Value one) {
-                                                    return kinds_.kind(one) == ValueKind::kObject;
-                                                  }))
-                : kept;
+    const auto is_object = [&](Value one) { return kinds_.kind(one) == ValueKind::kObject; };
+    variables_.SetValue(slot,
+                        keeps_objects ? kinds_.Join(kept, kinds_.Select(value, is_object)) : kept);
   }
 }
 

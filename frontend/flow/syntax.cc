@@ -28,6 +28,10 @@ std::span<const NodeId> ParametersOf(const Tree& tree, NodeId function) {
   return tree.group(function, tree.kind(function) == Kind::kLambda ? 0 : 2);
 }
 
+bool IsCallee(const Tree& tree, NodeId node) {
+  return tree.kind(tree.parent(node)) == Kind::kCall && tree.child(tree.parent(node), 0) == node;
+}
+
 NodeId KeywordOf(const Tree& tree, NodeId call, std::string_view name) {
   for (const NodeId argument : tree.children(call).subspan(1)) {
     if (tree.kind(argument) == Kind::kKeyword && tree[argument].name == name)

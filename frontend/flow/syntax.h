@@ -11,6 +11,8 @@ namespace sporeport::flow {
 // Of a function or a lambda; none for a module.
 std::span<const python::NodeId> ParametersOf(const python::Tree& tree, python::NodeId function);
 
+bool IsCallee(const python::Tree& tree, python::NodeId node);
+
 // The value of a call's keyword argument, or kNoNode.
 python::NodeId KeywordOf(const python::Tree& tree, python::NodeId call, std::string_view name);
 

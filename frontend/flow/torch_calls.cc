@@ -111,10 +111,9 @@ void Evaluator::AssumeTensor(NodeId node) {
   if (slot == Variables::kNoSlot ||
       !kinds_.MayBe(variables_.value(slot), KindsOf(ValueKind::kUnknown)))
     return;
-  Value& value = variables_.value(slot);
-  value = kinds_.Join(kinds_.tensor, kinds_.Select(value, [&](Value one) {
-    return kinds_.kind(one) != ValueKind::kUnknown;
-  }));
+  const Value known = kinds_.Select(
+      variables_.value(slot), [&](Value one) { return kinds_.kind(one) != ValueKind::kUnknown; });
+  variables_.SetValue(slot, kinds_.Join(kinds_.tensor, known));
 }
 
 bool Evaluator::MayBeInPlace(NodeId call, const rules::Definition& definition,

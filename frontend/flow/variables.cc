@@ -15,7 +15,8 @@ void ForEachBit(uint64_t bits, Visit visit) {
   for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
 }
 
-// Both are sorted.
+}  // namespace
+
 bool AddSites(std::vector<Site>& sites, std::span<const Site> added) {
   const size_t before = sites.size();
   for (const Site site : added) {
@@ -24,8 +25,6 @@ bool AddSites(std::vector<Site>& sites, std::span<const Site> added) {
   }
   return sites.size() != before;
 }
-
-}  // namespace
 
 bool Writes::Add(const Writes& other) {
   bool changed = other.is_through_view && !is_through_view;
@@ -50,30 +49,16 @@ bool Effects::Add(const Effects& other) {
 Variables::Variables(Kinds& kinds, Marker mark, size_t slots, std::span<const Value> arguments)
     : kinds_(kinds),
       mark_(mark),
-      // One spare slot keeps a reachable state from being empty.
-      state_(slots + 1 + std::min(arguments.size(), Effects::kMaxArguments)),
-      first_ghost_(slots + 1),
-      bits_(state_.size()),
+      first_ghost_(slots),
+      bits_(slots + std::min(arguments.size(), Effects::kMaxArguments)),
       slot_of_bit_{kNoSlot} {
+  state_.Change(0);  // The start of a function is reachable.
   for (uint32_t slot = 0; slot < arguments.size(); ++slot) {
     Alias alias;
     if (kinds.MayHoldTensor(arguments[slot])) {
       alias.same = slot < Effects::kMaxArguments ? BitOf(first_ghost_ + slot) : Alias::kHeap;
     }
     Bind(slot, arguments[slot], alias);
-  }
-}
-
-void Variables::MergeInto(State& state, const State& other) {
-  if (state.empty()) {
-    state = other;
-    return;
-  }
-  for (size_t slot = 0; slot < other.size(); ++slot) {
-    state[slot].value = kinds_.Join(state[slot].value, other[slot].value);
-    state[slot].alias |= other[slot].alias;
-    state[slot].stale_same |= other[slot].stale_same;
-    state[slot].stale_view |= other[slot].stale_view;
   }
 }
 
@@ -98,11 +83,11 @@ Alias Variables::AliasOf(uint32_t slot) const {
 void Variables::Bind(uint32_t slot, Value value, Alias alias) {
   const uint64_t own = bits_[slot] & ~Alias::kHeap;
   ForEachSlot(state_[slot].alias.holders(), [&](uint32_t other) {
-    state_[other].alias.same &= ~own;
-    state_[other].alias.view &= ~own;
+    Alias& others = state_.Change(other).alias;
+    others.same &= ~own;
+    others.view &= ~own;
   });
-  state_[slot] = Variable();
-  state_[slot].value = value;
+  state_.Change(slot) = {.value = value};
   if (!kinds_.MayHoldTensor(value)) return;
   BitOf(slot);
   alias.same &= ~own;
@@ -115,29 +100,30 @@ void Variables::Hold(uint32_t slot, const Alias& alias) {
   const Alias holder = slot == kNoSlot ? Alias{.same = Alias::kHeap} : Alias{.same = BitOf(slot)};
   const uint64_t others = ~(holder.same & ~Alias::kHeap);
   ForEachSlot(alias.same & others,
-              [&](uint32_t other) { state_[other].alias.same |= holder.same; });
+              [&](uint32_t other) { state_.Change(other).alias.same |= holder.same; });
   ForEachSlot(alias.view & others, [&](uint32_t other) {
-    state_[other].alias.view |= holder.same;
-    if (slot == kNoSlot) state_[other].alias.steps |= alias.steps;
+    state_.Change(other).alias.view |= holder.same;
+    if (slot == kNoSlot) state_.Change(other).alias.steps |= alias.steps;
   });
   if (slot != kNoSlot)
-    state_[slot].alias |= {alias.same & others, alias.view & others, alias.steps};
+    state_.Change(slot).alias |= {alias.same & others, alias.view & others, alias.steps};
 }
 
 uint64_t Variables::StepBit(std::span<const Site> sites) {
   auto known = std::ranges::find_if(
-      steps_, [&](const auto& step) { return std::ranges::equal(step, sites); });
+      steps_, [&](const Step& step) { return std::ranges::equal(step.sites, sites); });
   if (known == steps_.end()) {
     if (steps_.size() < kBits) steps_.emplace_back();
     known = steps_.end() - 1;
-    AddSites(*known, sites);
+    AddSites(known->sites, sites);
+    known->unlinked.insert(known->unlinked.end(), sites.begin(), sites.end());
   }
   return uint64_t{1} << (known - steps_.begin());
 }
 
 std::vector<Site> Variables::SitesOf(uint64_t steps) const {
   std::vector<Site> sites;
-  ForEachBit(steps, [&](int bit) { AddSites(sites, steps_[bit]); });
+  ForEachBit(steps, [&](int bit) { AddSites(sites, steps_[bit].sites); });
   return sites;
 }
 
@@ -161,17 +147,22 @@ Alias Variables::TiedCopy(Site step) {
   return {.steps = bit};
 }
 
-void Variables::Untie(const Alias& target) {
-  for (const Site site : SitesOf(target.steps & tied_steps_)) mark_(site, kLinked);
+void Variables::MarkAll(std::vector<Site>& unmarked, uint16_t marks) {
+  for (const Site site : unmarked) mark_(site, marks);
+  unmarked.clear();
 }
 
-void Variables::Observe(const Event& event, bool is_through_view, uint64_t steps) {
+void Variables::Link(uint64_t steps) {
+  ForEachBit(steps, [&](int bit) { MarkAll(steps_[bit].unlinked, kLinked); });
+}
+
+void Variables::Untie(const Alias& target) { Link(target.steps & tied_steps_); }
+
+void Variables::Observe(Event& event, bool is_through_view, uint64_t steps) {
   is_through_view |= event.writes.is_through_view;
-  for (const Site site : event.writes.sites) mark_(site, is_through_view ? kSeen | kLinked : kSeen);
-  for (const Site site : SitesOf((event.steps | steps) & passing_steps_)) mark_(site, kLinked);
-  if (!is_through_view) return;
-  for (const Site site : event.writes.views) mark_(site, kLinked);
-  for (const Site site : SitesOf(event.steps | steps)) mark_(site, kLinked);
+  MarkAll(event.unseen, kSeen);
+  Link((event.steps | steps) & (is_through_view ? ~uint64_t{0} : passing_steps_));
+  if (is_through_view) MarkAll(event.unlinked, kLinked);
 }
 
 void Variables::Write(const Writes& writes, const Alias& target, uint32_t rebound) {
@@ -183,14 +174,18 @@ void Variables::Write(const Writes& writes, const Alias& target, uint32_t reboun
     if (events_.size() < kBits) events_.emplace_back();
     event = events_.end() - 1;
   }
-  event->writes.Add(writes);
+  if (event->writes.Add(writes)) {
+    event->unseen.insert(event->unseen.end(), writes.sites.begin(), writes.sites.end());
+    for (const std::vector<Site>* sites : {&writes.sites, &writes.views})
+      event->unlinked.insert(event->unlinked.end(), sites->begin(), sites->end());
+  }
   event->steps |= target.steps;
   if ((target.holders() & Alias::kHeap) != 0) Observe(*event, (target.view & Alias::kHeap) != 0, 0);
 
   const uint64_t bit = uint64_t{1} << (event - events_.begin());
   const uint64_t others = rebound == kNoSlot ? ~uint64_t{0} : ~bits_[rebound];
-  ForEachSlot(target.same & others, [&](uint32_t slot) { state_[slot].stale_same |= bit; });
-  ForEachSlot(target.view & others, [&](uint32_t slot) { state_[slot].stale_view |= bit; });
+  ForEachSlot(target.same & others, [&](uint32_t slot) { state_.Change(slot).stale_same |= bit; });
+  ForEachSlot(target.view & others, [&](uint32_t slot) { state_.Change(slot).stale_view |= bit; });
 }
 
 void Variables::Read(uint32_t slot) {
@@ -217,24 +212,33 @@ void Variables::ReadAgain(const Alias& alias, size_t writes_before) {
   });
 }
 
-void Variables::Leave(const Alias& result, Effects& effects) {
-  effects.returns_heap |= {result.same & Alias::kHeap, result.view & Alias::kHeap, 0};
+void Variables::Leave(const Alias& result) {
+  effects_.returns_heap |= {result.same & Alias::kHeap, result.view & Alias::kHeap, 0};
   bool returns_view = (result.view & Alias::kHeap) != 0;
-  for (size_t argument = 0; first_ghost_ + argument < state_.size(); ++argument) {
+  for (size_t argument = 0; first_ghost_ + argument < bits_.size(); ++argument) {
     const uint64_t bit = bits_[first_ghost_ + argument];
     const Variable& ghost = state_[first_ghost_ + argument];
-    if ((result.same & bit) != 0) effects.returns_same |= 1U << argument;
-    if ((result.view & bit) != 0) effects.returns_view |= 1U << argument;
-    if ((ghost.alias.holders() & Alias::kHeap) != 0) effects.keeps |= 1U << argument;
+    if ((result.same & bit) != 0) effects_.returns_same |= 1U << argument;
+    if ((result.view & bit) != 0) effects_.returns_view |= 1U << argument;
+    if ((ghost.alias.holders() & Alias::kHeap) != 0) effects_.keeps |= 1U << argument;
     returns_view |= (result.view & bit) != 0;
-    ForEachBit(ghost.stale_same | ghost.stale_view, [&](int event) {
-      effects.writes.resize(std::max(effects.writes.size(), argument + 1));
-      effects.writes[argument].Add(events_[event].writes);
-      effects.writes[argument].Add(
-          {{}, SitesOf(events_[event].steps), (ghost.stale_view >> event & 1) != 0});
+    left_[argument].stale |= ghost.stale_same | ghost.stale_view;
+    left_[argument].stale_view |= ghost.stale_view;
+  }
+  if (returns_view) result_steps_ |= result.steps;
+}
+
+Effects Variables::Finish() {
+  for (size_t argument = 0; argument < left_.size(); ++argument) {
+    ForEachBit(left_[argument].stale, [&](int event) {
+      effects_.writes.resize(argument + 1);
+      effects_.writes[argument].Add(events_[event].writes);
+      effects_.writes[argument].Add(
+          {{}, SitesOf(events_[event].steps), (left_[argument].stale_view >> event & 1) != 0});
     });
   }
-  if (returns_view) AddSites(effects.result_views, SitesOf(result.steps));
+  effects_.result_views = SitesOf(result_steps_);
+  return std::move(effects_);
 }
 
 }  // namespace sporeport::flow

@@ -1,12 +1,14 @@
 #ifndef SPOREPORT_FRONTEND_FLOW_VARIABLES_H_
 #define SPOREPORT_FRONTEND_FLOW_VARIABLES_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "frontend/flow/index.h"
 #include "frontend/flow/kinds.h"
+#include "frontend/flow/state.h"
 
 namespace sporeport::flow {
 
@@ -33,25 +35,12 @@ enum Mark : uint16_t {
   kView = 1 << 8,
   // A call of a layer that writes to its input. With kSeen, the write of this very call is seen.
   kLayerCall = 1 << 9,
+  // A function, or a loop, whose analysis ran out of steps: its facts may be incomplete.
+  kUnsettled = 1 << 10,
 };
 
-// What else holds the storage of a value. `same` and `view` are sets of variables.
-struct Alias {
-  static constexpr uint64_t kHeap = 1;  // Attributes and globals, as one variable.
-
-  uint64_t same = 0;   // Those that may be, or contain, the same tensor.
-  uint64_t view = 0;   // Those that may hold another view of it.
-  uint64_t steps = 0;  // The expressions by which it became a view.
-
-  Alias& operator|=(const Alias& other) {
-    same |= other.same;
-    view |= other.view;
-    steps |= other.steps;
-    return *this;
-  }
-  uint64_t holders() const { return same | view; }
-  friend bool operator==(const Alias&, const Alias&) = default;
-};
+// Adds to a sorted list. Returns whether it grew.
+bool AddSites(std::vector<Site>& sites, std::span<const Site> added);
 
 // In-place writes that nothing has been seen to observe so far.
 struct Writes {
@@ -82,16 +71,6 @@ struct Effects {
 // seen when one of them is read.
 class Variables {
  public:
-  struct Variable {
-    Value value = Value::kNothing;
-    Alias alias;
-    uint64_t stale_same = 0;  // Sets of writes.
-    uint64_t stale_view = 0;
-
-    friend bool operator==(const Variable&, const Variable&) = default;
-  };
-  // The variables at one point. Empty where the point cannot be reached.
-  using State = std::vector<Variable>;
   using Marker = absl::FunctionRef<void(Site, uint16_t marks)>;
   static constexpr uint32_t kNoSlot = UINT32_MAX;
 
@@ -99,10 +78,13 @@ class Variables {
   Variables(Kinds& kinds, Marker mark, size_t slots, std::span<const Value> arguments);
 
   State& state() { return state_; }
-  void Merge(const State& other) { MergeInto(state_, other); }
-  void MergeInto(State& state, const State& other);
+  void Merge(const State& other) { state_.Merge(other, kinds_); }
 
-  Value& value(uint32_t slot) { return state_[slot].value; }
+  Value value(uint32_t slot) const { return state_[slot].value; }
+  // Changes what is known of a variable, which stays the same object.
+  void SetValue(uint32_t slot, Value value) {
+    if (state_[slot].value != value) state_.Change(slot).value = value;
+  }
   Alias AliasOf(uint32_t slot) const;
   void Bind(uint32_t slot, Value value, Alias alias);
   // The container in `slot`, or with kNoSlot the heap, now holds a value.
@@ -129,18 +111,34 @@ class Variables {
   // Reads an operand that was evaluated earlier, if `write_count` has grown since then.
   void ReadAgain(const Alias& alias, size_t writes_before);
   // Adds what the callers can see when the function returns `result` here.
-  void Leave(const Alias& result, Effects& effects);
+  void Leave(const Alias& result);
+  // What they can see after any of those returns.
+  Effects Finish();
 
  private:
   struct Event {
     Writes writes;
     uint64_t steps = 0;
+    // The sites that still lack a mark. Each is marked once, however often the event is observed.
+    std::vector<Site> unseen;
+    std::vector<Site> unlinked;
+  };
+  struct Step {
+    std::vector<Site> sites;
+    std::vector<Site> unlinked;
+  };
+  // The writes that one of the caller's references was stale by, at some return.
+  struct Left {
+    uint64_t stale = 0;
+    uint64_t stale_view = 0;
   };
 
   uint64_t BitOf(uint32_t slot);
   template <typename Visit>
   void ForEachSlot(uint64_t variables, Visit visit);
-  void Observe(const Event& event, bool is_through_view, uint64_t steps);
+  void Observe(Event& event, bool is_through_view, uint64_t steps);
+  void MarkAll(std::vector<Site>& unmarked, uint16_t marks);
+  void Link(uint64_t steps);
   uint64_t StepBit(std::span<const Site> sites);
   std::vector<Site> SitesOf(uint64_t steps) const;
 
@@ -151,10 +149,13 @@ class Variables {
   std::vector<uint64_t> bits_;
   std::vector<uint32_t> slot_of_bit_;
   std::vector<Event> events_;
-  std::vector<std::vector<Site>> steps_;
+  std::vector<Step> steps_;
   size_t write_count_ = 0;
   uint64_t tied_steps_ = 0;
   uint64_t passing_steps_ = 0;
+  Effects effects_;
+  std::array<Left, Effects::kMaxArguments> left_{};
+  uint64_t result_steps_ = 0;
 };
 
 }  // namespace sporeport::flow

@@ -55,6 +55,12 @@ Conversion FileRewriter::Run() {
                       absl::StrCat(*IndentOf(statement), "# Not converted to MindSpore: ",
                                    absl::StrJoin(apis, ", "), source_.newline())});
   }
+  for (NodeId node = 1; node < tree_.size(); ++node) {
+    if ((facts_.marks[node] & flow::kUnsettled) == 0) continue;
+    Record(node, Finding::Outcome::kUnconverted, "analysis limit", "",
+           "Its analysis ran out of steps, so tensors and in-place writes may have been missed. "
+           "Check the result, or split it up.");
+  }
   if (!edits_.empty()) conversion.text = ApplyEdits();
   conversion.needs_compat = names_.IsUsed("ms_compat");
   std::ranges::stable_sort(findings_, {}, [](const auto& finding) { return finding.first; });
@@ -73,6 +79,11 @@ void FileRewriter::Visit(NodeId node) {
     return;
   }
   if (IsExpression(kind)) {
+    const NodeId parent = tree_.parent(node);
+    const Kind user =
+        tree_.kind(tree_.kind(parent) == Kind::kGroup ? tree_.parent(parent) : parent);
+    if (user == Kind::kMatchValue || user == Kind::kMatchClass || user == Kind::kMatchMapping)
+      return VisitPatternName(node);
     if (const Rewritten code = Rewrite(node)) Replace(node, code->At(PrecedenceAt(tree_, node)));
     return;
   }

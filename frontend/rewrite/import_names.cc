@@ -41,17 +41,21 @@ bool IsFromTorch(const Target& target) {
 
 }  // namespace
 
+ImportNames::ImportNames(const python::Project& project, python::FileId file)
+    : project_(project), file_(file) {
+  const std::vector<python::Symbol>& symbols = project.file(file).scopes.symbols();
+  for (python::SymbolId id = 0; id < symbols.size(); ++id) {
+    if (!symbols[id].bindings.empty() && !IsFromTorch(project.TargetOf(file, id)))
+      bound_.insert(symbols[id].name);
+  }
+}
+
 bool ImportNames::CanImport(Name path) { return PlaceOf(path.text()) < kCount; }
 
 bool ImportNames::IsUsed(std::string_view path) const { return !names_[PlaceOf(path)].empty(); }
 
 bool ImportNames::IsTaken(Name name) const {
-  const std::vector<python::Symbol>& symbols = project_.file(file_).scopes.symbols();
-  for (python::SymbolId id = 0; id < symbols.size(); ++id) {
-    if (symbols[id].name == name && !symbols[id].bindings.empty() &&
-        !IsFromTorch(project_.TargetOf(file_, id)))
-      return true;
-  }
+  if (bound_.contains(name)) return true;
   const Target starred = project_.ResolveGlobal(file_, name);
   return starred.type != Target::Type::kBuiltin && starred.type != Target::Type::kNothing &&
          !IsFromTorch(starred);

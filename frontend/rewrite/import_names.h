@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "frontend/python/project.h"
 
 namespace sporeport::rewrite {
@@ -13,8 +14,7 @@ namespace sporeport::rewrite {
 // None of them clashes with a name of the user's, in any scope.
 class ImportNames {
  public:
-  ImportNames(const python::Project& project, python::FileId file)
-      : project_(project), file_(file) {}
+  ImportNames(const python::Project& project, python::FileId file);
 
   static bool CanImport(Name path);
   // The name for a path such as "mindspore.ops", which is imported from now on.
@@ -34,6 +34,7 @@ class ImportNames {
 
   const python::Project& project_;
   python::FileId file_;
+  absl::flat_hash_set<Name> bound_;  // By the user, in any scope, and not to PyTorch.
   std::array<std::string, kCount> names_;
   std::array<bool, kCount> is_new_{};
 };

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "frontend/flow/syntax.h"
 #include "frontend/rewrite/file_rewriter.h"
 #include "frontend/rewrite/syntax_facts.h"
 #include "frontend/rules/tables.h"
@@ -112,7 +113,7 @@ FileRewriter::Rewritten FileRewriter::RewriteAttribute(NodeId node) {
     return Splice(node, {{static_cast<uint32_t>(tree_[node].end - name.text().size()),
                           tree_[node].end, std::string(renamed->text())}});
   }
-  if (!is_load || IsCallee(tree_, node) || kinds_.kind(receiver) == ValueKind::kSymbol)
+  if (!is_load || flow::IsCallee(tree_, node) || kinds_.kind(receiver) == ValueKind::kSymbol)
     return Splice(node);
 
   const flow::Meaning meaning = flow::MeaningOf(kinds_, index_, receiver, name, false);

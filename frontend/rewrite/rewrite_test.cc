@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -189,6 +190,57 @@ TEST(Rewrite, AWriteIsRealOnlyWhereItIsSeen) {
   EXPECT_THAT(Convert(head + "    return b\n"), HasSubstr("ms_compat.write(a, "));
 }
 
+// Assignments that take a value one step further in each round: `v1 = v2`, `v2 = v3` and so on.
+std::string Relay(int length, std::string_view indent, std::string_view prefix) {
+  std::string text;
+  for (int i = 0; i < length; ++i)
+    absl::StrAppend(&text, indent, prefix, i, " = ", prefix, i + 1, "\n");
+  return text;
+}
+
+bool ReachesALimit(const std::string& text) {
+  std::vector<std::unique_ptr<python::File>> files;
+  files.push_back(python::File::Parse(Source("a.py", text)).value());
+  bool is_reported = false;
+  ConvertProject("root", std::move(files), {},
+                 [&](python::FileId, const Source&, absl::StatusOr<Conversion> result) {
+                   for (const Finding& finding : result.value().findings)
+                     is_reported |= finding.api == "analysis limit";
+                 });
+  return is_reported;
+}
+
+TEST(Rewrite, ALoopIsFollowedToItsEndOrReported) {
+  const auto program = [](int length) {
+    return absl::StrCat(
+        "import torch\ndef run(f):\n  v0 = 'a'\n  while True:\n    f(v0.repeat(2))\n",
+        Relay(length, "    ", "v"), "    v", length, " = torch.ones(2)\n");
+  };
+  EXPECT_THAT(Convert(program(20)), Not(HasSubstr("v0.repeat(2)")));
+  EXPECT_FALSE(ReachesALimit(program(20)));
+  EXPECT_TRUE(ReachesALimit(program(40)));
+}
+
+TEST(Rewrite, AttributesAreFollowedToTheirEndOrReported) {
+  const auto program = [](int length) {
+    return absl::StrCat("import torch\nclass A:\n  def f(self):\n", Relay(length, "    ", "self.v"),
+                        "    self.v", length, " = torch.ones(2)\n");
+  };
+  EXPECT_FALSE(ReachesALimit(program(40)));
+  EXPECT_TRUE(ReachesALimit(program(80)));
+}
+
+TEST(Rewrite, DeepLoopsSeeTheWritesOfTheirLastRound) {
+  std::string text = "import torch\ndef f(n):\n";
+  std::string indent = " ";
+  for (int depth = 0; depth < 60; ++depth, indent += ' ') {
+    absl::StrAppend(&text, indent, "a = torch.ones(2); b = a\n", indent, "for _ in n:\n");
+  }
+  absl::StrAppend(&text, indent, "print(b)\n", indent, "a += 1\n");
+  EXPECT_THAT(Convert(text), Not(HasSubstr("a = a + 1")));
+  EXPECT_FALSE(ReachesALimit(text));
+}
+
 TEST(Rewrite, AnEmptiedBlockKeepsAStatement) {
   EXPECT_EQ(Convert("if True:\n    import torch\nx = 1\n"), "if True:\n    pass\nx = 1\n");
 }
@@ -197,6 +249,36 @@ TEST(Rewrite, APackageImportsItsOwnCompat) {
   const Files output = ConvertAll({{"__init__.py", "'''Doc.'''\nfrom .a import f\n"},
                                    {"a.py", "import torch\nf = torch.einsum\n"}});
   EXPECT_EQ(output.at("__init__.py"), "'''Doc.'''\nfrom . import ms_compat\nfrom .a import f\n");
+}
+
+TEST(Rewrite, APatternTakesOnlyDottedNames) {
+  const std::string text = Convert(R"(import torch
+def f(x):
+    match x:
+        case torch.fx.Node() | torch.fx.Graph | {torch.fx.Proxy: 1}:
+            return 1
+        case torch.nn.Conv2d(in_channels=3):
+            return 2
+)");
+  EXPECT_THAT(text,
+              HasSubstr("    class _Pattern4_13: value = ms_compat.Unconverted(\"torch.fx.Node"));
+  EXPECT_THAT(
+      text, HasSubstr("case _Pattern4_13.value() | _Pattern4_31.value | {_Pattern4_49.value: 1}:"));
+  EXPECT_THAT(text, HasSubstr("Unconverted(\"torch.nn.Conv2d\")"));
+}
+
+TEST(Rewrite, MindSporeCodeBesidePyTorchStays) {
+  const std::string body = "\ndef f(x):\n    return x.std(), x.repeat(2)\n";
+  const std::string user = "import torch, a\na.f(torch.ones(2))\n";
+  for (const std::string head : {"from mindspore.ops import relu", "import ms_compat"})
+    EXPECT_EQ(ConvertAll({{"a.py", head + body}, {"b.py", user}})["a.py"], head + body);
+  EXPECT_THAT(Convert("import mindspore, torch\ny = torch.ones(2)\n"), Not(HasSubstr("torch")));
+}
+
+TEST(Rewrite, AChainOfConditionalsGetsNoParentheses) {
+  EXPECT_THAT(
+      Convert("import torch\ndef f(a, b):\n    return 1 if a else 2 if b else torch.relu(a)\n"),
+      HasSubstr("1 if a else 2 if b else ops.relu(a)\n"));
 }
 
 TEST(Rewrite, ThreadsAndTheCacheChangeNothing) {

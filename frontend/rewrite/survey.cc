@@ -14,6 +14,7 @@ namespace {
 
 using analysis::Value;
 using analysis::ValueKind;
+using flow::IsCallee;
 using flow::kNoClass;
 using python::Kind;
 using python::NodeId;
@@ -46,11 +47,8 @@ bool IsModeSwitch(const Tree& tree, NodeId definition) {
 
 }  // namespace
 
-bool IsCallee(const Tree& tree, NodeId node) {
-  return tree.kind(tree.parent(node)) == Kind::kCall && tree.child(tree.parent(node), 0) == node;
-}
-
 bool IsTestedType(const Tree& tree, NodeId node) {
+  if (tree.kind(tree.parent(node)) == Kind::kMatchClass) return true;
   if (tree.kind(tree.parent(node)) == Kind::kTuple) node = tree.parent(node);
   const NodeId call = tree.parent(node);
   return tree.kind(call) == Kind::kCall && tree.children(call).size() == 3 &&

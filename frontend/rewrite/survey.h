@@ -60,10 +60,9 @@ class Survey {
 
 // Whether a node is, or lies in, an annotation.
 bool IsInAnnotation(const python::Tree& tree, python::NodeId node);
-// Whether a node is, or is one of, the classes that `isinstance` is given.
+// Whether a node is, or is one of, the classes that `isinstance` is given or a pattern names.
 bool IsTestedType(const python::Tree& tree, python::NodeId node);
 bool IsDecorator(const python::Tree& tree, python::NodeId node);
-bool IsCallee(const python::Tree& tree, python::NodeId node);
 
 }  // namespace sporeport::rewrite
 
