@@ -1,5 +1,6 @@
 #include "backend/acl/onnx/builder.h"
 
+#include <charconv>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -49,12 +50,18 @@ void Builder::RequireOpset(int opset) {
   if (model_.opset < opset) Refuse(absl::StrCat("it needs --opset=", opset, " or later"));
 }
 
-bool Builder::Reserve(std::string_view name) { return reserved_.emplace(name).second; }
+bool Builder::Reserve(std::string_view name) {
+  // The names that `Declare` makes up are not in the set: each tells where its tensor is.
+  TensorId id = 0;
+  if (name.starts_with('t')) std::from_chars(name.data() + 1, name.data() + name.size(), id);
+  if (id < model_.tensors.size() && !name.empty() && model_.tensors[id].name == name) return false;
+  return reserved_.emplace(name).second;
+}
 
 Wire Builder::Declare(DType dtype, std::optional<Ints> shape) {
   const auto id = static_cast<TensorId>(model_.tensors.size());
   std::string name = absl::StrCat("t", id);
-  while (!Reserve(name)) name += '_';
+  while (reserved_.contains(name)) name += '_';
   model_.tensors.push_back({.name = std::move(name), .dtype = dtype, .shape = std::move(shape)});
   return {this, id};
 }
