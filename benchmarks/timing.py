@@ -18,7 +18,12 @@ class Run:
     output: str
 
 
-def run(command: Sequence[object], accepted: Sequence[int] = (0,), env: Mapping[str, str] | None = None) -> Run:
+def run(
+    command: Sequence[object],
+    accepted: Sequence[int] = (0,),
+    env: Mapping[str, str] | None = None,
+    keeps_output: bool = True,
+) -> Run:
     """Runs a command in an empty folder, so that it finds nothing from an earlier run. Paths must be absolute."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
@@ -29,7 +34,7 @@ def run(command: Sequence[object], accepted: Sequence[int] = (0,), env: Mapping[
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
-        text = output.read()
+        text = output.read() if keeps_output or process.returncode not in accepted else ""
     if process.returncode not in accepted:
         raise SystemExit(f"{command[0]} exited with {process.returncode}:\n{text[-2000:]}")
     return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, text)
