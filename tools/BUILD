@@ -7,29 +7,31 @@ genrule(
 )
 
 genrule(
-    name = "version_header",
+    name = "version_source",
     srcs = [":version_text"],
-    outs = ["version.h"],
-    cmd = "echo \"namespace sporeport::tools { constexpr char kVersion[] = \\\"$$(cat $<)\\\"; }\" >$@",
+    outs = ["version.cc"],
+    cmd = """sed 's/.*/namespace sporeport::tools { extern const char kVersion[] = "&"; }/' $< >$@""",
+)
+
+cc_library(
+    name = "version",
+    srcs = ["version.cc"],
+    hdrs = ["version.h"],
 )
 
 cc_binary(
     name = "sporeport",
-    srcs = [
-        "sporeport.cc",
-        "version.h",
-    ],
+    srcs = ["sporeport.cc"],
     visibility = ["//tools/packaging:__pkg__"],
+    deps = [":version"],
 )
 
 cc_library(
     name = "command",
-    srcs = [
-        "command.cc",
-        "version.h",
-    ],
+    srcs = ["command.cc"],
     hdrs = ["command.h"],
     deps = [
+        ":version",
         "//core:files",
         "//core:status_macros",
         "//third_party:absl",
