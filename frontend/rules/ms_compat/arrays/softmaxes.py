@@ -2,9 +2,10 @@
 
 import math
 
+import mindspore as ms
 from mindspore import Tensor, mint, ops
 
-from ..core.facts import rare, reads
+from ..core.facts import is_empty, rare, reads
 from ..core.kinds import DType, Floats
 from ..core.registry import rule
 from .axes import axis_of, keyword_or
@@ -31,11 +32,19 @@ def log_softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, a
     return ops.log_softmax(cast_to(input, dtype), keyword_or(axis, dim))
 
 
+def _softmax_of_any_rows(input: Tensor, dim: int) -> Tensor:
+    if input.ndim == 0 or is_empty(input) or input.dtype not in (ms.float32, ms.float64):
+        return log_softmax(input, dim).exp()
+    # The CPU's log_softmax is ten times less exact than this quotient.
+    weights = ops.exp(input - ops.amax(ops.stop_gradient(input), axis_of(dim, input.ndim), True))
+    return weights / weights.sum(dim, True)
+
+
 @rule("torch.softmax", "Tensor.softmax", "torch.special.softmax")
 def softmax(input: Tensor, dim: int | None = None, dtype: DType = None, *, axis: int | None = None) -> Floats:
     # After a row that is all -inf, the CPU's softmax leaves the remaining rows unwritten.
     if reads("inf"):
-        return log_softmax(input, keyword_or(axis, dim), dtype).exp()
+        return _softmax_of_any_rows(cast_to(input, dtype), keyword_or(axis, dim))
     return ops.softmax(cast_to(input, dtype), keyword_or(axis, dim))
 
 
