@@ -27,7 +27,7 @@ cc_library(
         name = name + "_fuzzer",
         size = "small",
         srcs = [name + "_fuzzer.cc"],
-        args = glob(["seeds/{}/*".format(name)]),
+        args = ["$(rootpath {})".format(seed) for seed in glob(["seeds/{}/*".format(name)])],
         data = glob(["seeds/{}/*".format(name)]),
         deps = deps + [
             ":fuzzer",

@@ -309,7 +309,8 @@ void DefinePyTorchMethods(Machine& machine, Class* module) {
     const std::string_view name = path.text().substr(kPrefix.size());
     if ((rules::OwnersOf(Name(name)) & rules::kTorchModule) == 0) continue;
     const rules::Api& api = catalog.Named(path);
-    if (api.rule != nullptr) machine.Define(module, name, machine.NewNative(name, RunApi, {}, &api));
+    if (api.rule != nullptr)
+      machine.Define(module, name, machine.NewNative(name, RunApi, {}, &api));
   }
   machine.Define(module, {{"train", Train}, {"eval", Eval}, {"forward", NoForward}});
 }

@@ -135,7 +135,7 @@ def numpy_draw(model, x):
     ("body", "message"),
     [
         (write_to_buffer, "only write to a Parameter"),
-        (write_by_a_layer, "only write to a Parameter"),
+        (write_by_a_layer, "cannot write to a tensor in place"),
         (change_of_shape, "Parameter's shape"),
         (write_to_view, "a view"),
         (assignment_through_at, "with_items"),
