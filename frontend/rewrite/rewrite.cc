@@ -27,6 +27,20 @@ bool TorchProvides(Name module, Name name) {
          !rules::Catalog::Get().Namespace(path).empty();
 }
 
+// Such a file's tensors are MindSpore's, whose methods have PyTorch's names and other meanings.
+bool IsMindSporeCode(const python::Project& project, FileId file) {
+  const python::Tree& tree = project.file(file).tree;
+  for (python::NodeId node = 1; node < tree.size(); ++node) {
+    if (tree.kind(node) != Kind::kAlias) continue;
+    const python::NodeId statement = tree.parent(node);
+    const std::string_view module =
+        tree[tree.kind(statement) == Kind::kImport ? node : statement].name.text();
+    if (module.substr(0, module.find('.')) == "mindspore" || tree[node].name == "ms_compat")
+      return !ImportsTorch(project, file);
+  }
+  return false;
+}
+
 // Files that import each other, and what is known of them once one of them is needed.
 struct Group {
   std::vector<FileId> files;
@@ -108,9 +122,10 @@ analysis::CacheStats ConvertProject(std::string root_name,
       const std::lock_guard lock(mutex);
       stats += group.flow->stats();
     });
+    const bool may_change = group.flow && !IsMindSporeCode(project, file);
     Conversion conversion =
-        group.flow ? FileRewriter(*group.flow, *group.survey, file).Run() : Conversion();
-    if (group.reach) {
+        may_change ? FileRewriter(*group.flow, *group.survey, file).Run() : Conversion();
+    if (may_change && group.reach) {
       conversion.obstacles =
           graph_mode::Checker(*group.flow, *group.reach, file, conversion.findings, ImportsTorch)
               .Run();
