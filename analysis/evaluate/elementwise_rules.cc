@@ -90,10 +90,7 @@ constexpr RuleEntry kRules[] = {
     {"TypeAs", [](Call& c) { return Like(c, c.Tensor(1).dtype); }},
     {"ZerosLikeExt OnesLikeExt", [](Call& c) { return Like(c, c.DTypeOr(1, c.Tensor(0).dtype)); }},
     {"FullLike", [](Call& c) { return Like(c, c.DTypeOr(2, c.Tensor(0).dtype)); }},
-    {"Dropout LogSigmoid",
-     [](Call& c) {
-       return c.Results({c.Tensor(0), c.Tensor(0)});
-     }},
+    {"Dropout LogSigmoid", [](Call& c) { return c.Results({c.Tensor(0), c.Tensor(0)}); }},
 
     {"Add AddExt AddScalar Sub SubExt SubScalar Mul Muls RealDiv FloorDiv FloorDivScalar FloorMod "
      "Mod TruncateDiv TruncateMod DivNoNan MulNoNan Pow PowTensorScalar PowScalarTensor Maximum "
@@ -136,31 +133,17 @@ constexpr RuleEntry kRules[] = {
 
     {"Zeros Ones", [](Call& c) { return Create(c, c.DTypeOr(1, DType::kFloat32)); }},
     {"NewZeros NewOnes",
-     [](Call& c) {
-       return c.Result({c.DTypeOr(2, c.Tensor(0).dtype), c.Sizes(1)});
-     }},
-    {"NewFull",
-     [](Call& c) {
-       return c.Result({c.DTypeOr(3, c.Tensor(0).dtype), c.Sizes(1)});
-     }},
+     [](Call& c) { return c.Result({c.DTypeOr(2, c.Tensor(0).dtype), c.Sizes(1)}); }},
+    {"NewFull", [](Call& c) { return c.Result({c.DTypeOr(3, c.Tensor(0).dtype), c.Sizes(1)}); }},
     {"FillV2", [](Call& c) { return Create(c, c.Tensor(1).dtype); }},
     {"FillScalar FillTensor", [](Call& c) { return Create(c, c.DTypeOr(2, c.Tensor(1).dtype)); }},
     {"StandardNormal UniformReal", [](Call& c) { return Create(c, DType::kFloat32); }},
     {"UniformInt", [](Call& c) { return Create(c, c.Tensor(1).dtype); }},
-    {"Eye",
-     [](Call& c) {
-       return c.Result({c.DTypeOr(2, std::nullopt), {c.Size(0), c.Size(1)}});
-     }},
+    {"Eye", [](Call& c) { return c.Result({c.DTypeOr(2, std::nullopt), {c.Size(0), c.Size(1)}}); }},
     {"Range", [](Call& c) { return Range(c, Combine(c, 0, 3).dtype); }},
     {"Arange", [](Call& c) { return Range(c, c.DTypeOr(3, Combine(c, 0, 3).dtype)); }},
-    {"LinSpace",
-     [](Call& c) {
-       return c.Result({c.Tensor(0).dtype, {c.Size(2)}});
-     }},
-    {"LinSpaceExt",
-     [](Call& c) {
-       return c.Result({c.DTypeOr(3, DType::kFloat32), {c.Size(2)}});
-     }},
+    {"LinSpace", [](Call& c) { return c.Result({c.Tensor(0).dtype, {c.Size(2)}}); }},
+    {"LinSpaceExt", [](Call& c) { return c.Result({c.DTypeOr(3, DType::kFloat32), {c.Size(2)}}); }},
 };
 
 }  // namespace

@@ -340,14 +340,10 @@ constexpr RuleEntry kRules[] = {
     {"PReLU", [](Call& c) { return c.Result(shapes::PRelu(c.check, c.Tensor(0), c.Tensor(1))); }},
     {"BatchNorm", BatchNorm},
     {"BatchNormExt",
-     [](Call& c) {
-       return c.Results({c.Tensor(0), CheckBatchNorm(c), CheckBatchNorm(c)});
-     }},
+     [](Call& c) { return c.Results({c.Tensor(0), CheckBatchNorm(c), CheckBatchNorm(c)}); }},
     {"LayerNorm LayerNormV3", [](Call& c) { return LayerNorm(c, c.Int(3), c.Tensor(1)); }},
     {"LayerNormExt",
-     [](Call& c) {
-       return LayerNorm(c, -std::ssize(c.Sizes(1)), {std::nullopt, c.Sizes(1)});
-     }},
+     [](Call& c) { return LayerNorm(c, -std::ssize(c.Sizes(1)), {std::nullopt, c.Sizes(1)}); }},
     {"RmsNorm", RmsNorm},
     {"GroupNorm", GroupNorm},
     {"LRN", [](Call& c) { return c.Result(c.Tensor(0)); }},

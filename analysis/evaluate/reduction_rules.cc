@@ -63,28 +63,18 @@ constexpr RuleEntry kRules[] = {
     {"SumExt ProdExt",
      [](Call& c) { return ReduceTo(c, c.DTypeOr(3, shapes::Accumulated(c.Tensor(0).dtype))); }},
     {"MeanExt", [](Call& c) { return ReduceTo(c, c.DTypeOr(3, c.Tensor(0).dtype)); }},
-    {"Any",
-     [](Call& c) {
-       return c.Result({DType::kBool, {}});
-     }},
+    {"Any", [](Call& c) { return c.Result({DType::kBool, {}}); }},
     {"AnyExt", [](Call& c) { return ReduceTo(c, DType::kBool); }},
     {"ArgSort", [](Call& c) { return c.Result(Along(c, 1).WithDType(DType::kInt64)); }},
-    {"Max Min",
-     [](Call& c) {
-       return c.Result({c.Tensor(0).dtype, {}});
-     }},
+    {"Max Min", [](Call& c) { return c.Result({c.Tensor(0).dtype, {}}); }},
     {"ArgMaxExt ArgMinExt", [](Call& c) { return ReduceTo(c, DType::kInt64); }},
     {"Argmax Argmin",
      [](Call& c) { return c.Result(Reduce(c, 1, 3).WithDType(c.DTypeOr(2, DType::kInt32))); }},
     {"ArgMaxWithValue ArgMinWithValue",
-     [](Call& c) {
-       return c.Results({Reduce(c).WithDType(DType::kInt64), Reduce(c)});
-     }},
+     [](Call& c) { return c.Results({Reduce(c).WithDType(DType::kInt64), Reduce(c)}); }},
     {"MaxDim MinDim MedianDim", [](Call& c) { return WithIndices(c, Reduce(c), DType::kInt64); }},
     {"ReduceStd StdMean VarMean",
-     [](Call& c) {
-       return c.Results({Reduce(c, 1, 3), Reduce(c, 1, 3)});
-     }},
+     [](Call& c) { return c.Results({Reduce(c, 1, 3), Reduce(c, 1, 3)}); }},
     {"Std Var", [](Call& c) { return c.Result(Reduce(c, 1, 3)); }},
     {"LpNorm", [](Call& c) { return c.Result(Reduce(c, "axis", "keep_dims")); }},
     {"Norm LinalgVectorNorm",
@@ -133,10 +123,7 @@ constexpr RuleEntry kRules[] = {
     {"Einsum", Einsum},
     {"MatrixInverse MatrixInverseExt", [](Call& c) { return c.Result(c.Tensor(0)); }},
     {"MatrixDeterminant", [](Call& c) { return c.Result(PerMatrix(c)); }},
-    {"LogMatrixDeterminant",
-     [](Call& c) {
-       return c.Results({PerMatrix(c), PerMatrix(c)});
-     }},
+    {"LogMatrixDeterminant", [](Call& c) { return c.Results({PerMatrix(c), PerMatrix(c)}); }},
 };
 
 }  // namespace

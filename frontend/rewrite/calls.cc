@@ -268,7 +268,8 @@ FileRewriter::Rewritten FileRewriter::RewriteSuperCall(NodeId call, const rules:
 void FileRewriter::NameAsDType(Actual& type) {
   const std::optional<Reference> reference = ReferenceAt(type.node);
   const std::string_view name = tree_[type.node].name.text();
-  if (!reference || !name.ends_with("Tensor") ||
+  // A cast to integers has to stop the gradient, for which the rule must know the dtype.
+  if (!reference || (name != "FloatTensor" && name != "DoubleTensor") ||
       absl::StrContains(reference->path.text(), "sparse"))
     return;
   const rules::Api* dtype =

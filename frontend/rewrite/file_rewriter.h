@@ -143,7 +143,7 @@ class FileRewriter {
   Rewritten RewriteMethodCall(NodeId call, const flow::Meaning& meaning);
   Rewritten RewriteSuperCall(NodeId call, const rules::Api& api);
   Actuals ActualsOf(NodeId call, const rules::Definition* rule, NodeId receiver = python::kNoNode);
-  // Turns `torch.LongTensor` and its like into the dtype.
+  // Turns `torch.FloatTensor` into its dtype.
   void NameAsDType(Actual& type);
   bool Fits(const rules::Definition& rule, std::span<const Actual> actuals) const;
   Code Misfit(NodeId call, const rules::Api& api, std::span<const Actual> actuals);

@@ -194,9 +194,7 @@ constexpr Rule kRules[] = {
        return Op("GatherElements", {op.x(), Indices(op[2])}, {Attribute::Int("axis", op[1].Int())});
      }},
     {"GatherNd",
-     [](const Call& op) -> Operand {
-       return Op("GatherND", {op.x(), Indices(op[1])});
-     }},
+     [](const Call& op) -> Operand { return Op("GatherND", {op.x(), Indices(op[1])}); }},
     {"MaskedSelect", MaskedSelect},
     {"NonZero", [](const Call& op) -> Operand { return Positions(op.input()); }},
     {"TensorScatterUpdate", [](const Call& op) -> Operand { return ScatterRows(op, ""); }},

@@ -14,7 +14,8 @@ enum class Grid : uint8_t { kAsymmetric, kAlignCorners, kHalfPixel };
 
 Grid GridOf(const Operand& align_corners, const Operand& half_pixel) {
   return align_corners.Bool() ? Grid::kAlignCorners
-                              : half_pixel.Bool() ? Grid::kHalfPixel : Grid::kAsymmetric;
+         : half_pixel.Bool()  ? Grid::kHalfPixel
+                              : Grid::kAsymmetric;
 }
 
 Wire Resize(Wire x, const Sizes& sizes, std::string_view mode, Grid grid) {
