@@ -9,7 +9,6 @@
 namespace sporeport::flow {
 namespace {
 
-using python::Kind;
 using python::kNoNode;
 
 bool IsNumpyReduction(std::string_view name) {

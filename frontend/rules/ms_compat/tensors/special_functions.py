@@ -87,7 +87,7 @@ def sinc(input: Tensor) -> Floats:
 
 @rule("torch.special.spherical_bessel_j0")
 def spherical_bessel_j0(input: Tensor) -> Floats:
-    return ops.sinc(floating(input) / math.pi)
+    return ops.sinc(ops.stop_gradient(floating(input)) / math.pi)  # PyTorch gives it no gradient
 
 
 @rule("torch.special.i0e")
