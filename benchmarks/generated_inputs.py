@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 HEADER = "import torch\nimport torch.nn.functional as F\nfrom torch import nn\n\n"
 # Python bounds some depths, so such a structure is written this often to take measurable time.
@@ -132,11 +131,10 @@ def mindir(folder: Path, steps: int, weights: int, width: int) -> None:
     parts = [field(2, "net"), field(5, field(1, "net:0") + field(2, tensor_type))]
     parts += (field(3, tensor_type + field(7, f"net:w{i}") + field(9, bytes(4 * width))) for i in range(weights))
     for i in range(steps):
-        calls: tuple[tuple[Any, ...], ...]
         calls = ("Mul", 3 * i, f"w{i % weights}"), ("Add", 3 * i + 1, 3 * i), ("ReLU", 3 * i + 2)
         for result, (operator, *inputs) in enumerate(calls, 3 * i + 1):
             node = b"".join(field(1, f"net:{name}") for name in inputs) + field(2, f"net:{result}")
-            parts.append(field(1, node + field(4, operator) + field(7, f"Default/{operator}-op{result}")))
+            parts.append(field(1, node + field(4, str(operator)) + field(7, f"Default/{operator}-op{result}")))
     parts.append(field(6, field(1, f"net:{3 * steps}")))
     (folder / "model.mindir").write_bytes(field(7, b"".join(parts)))
 
