@@ -3,8 +3,8 @@
 TRIPLE := x86_64-conda-linux-gnu
 CXX := $(CLANG) --driver-mode=g++ --target=$(TRIPLE) --gcc-toolchain=$(TOOLCHAIN) \
   --sysroot=$(TOOLCHAIN)/$(TRIPLE)/sysroot -fsanitize=fuzzer,address,undefined
-# .bazelrc says why the headers must not see the sanitizer. The libraries were built with GCC, which
-# mangles some templates as Clang 17 did.
+# third_party/toolchain/flags.bzl says why the headers must not see the sanitizer. The libraries were
+# built with GCC, which mangles some templates as Clang 17 did.
 CXXFLAGS := -std=c++20 -O1 -gline-tables-only -w -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS \
   -U__SANITIZE_ADDRESS__ '-D__has_feature(x)=0' -DGLOG_USE_GLOG_EXPORT -DPROTOBUF_USE_DLLS \
   -fclang-abi-compat=17 -I. -Ibazel-bin -isystem $(TOOLCHAIN)/include
@@ -18,10 +18,9 @@ OBJECTS := $(patsubst %.cc,$(OUT)/objects/%.o,$(SOURCES) fuzz/libfuzzer_entry.cc
 $(OUT)/%/fuzzer: $(OBJECTS)
 	$(CXX) $^ $(LIBRARIES) -o $@
 
-# Parsing the libraries' headers would be much of the build.
-$(OUT)/libraries.pch: fuzz/Makefile third_party/envs/lint.conda third_party/envs/toolchain.conda
-	grep -rhE --include='*.h' --include='*.cc' '^#include (<[a-z_]+>|"absl/(cont|sta|str))' core \
-	  analysis frontend/flow | sort -u >$(OUT)/libraries.h
+$(OUT)/libraries.pch: third_party/toolchain/libraries.h fuzz/Makefile third_party/envs/lint.conda \
+  third_party/envs/toolchain.conda
+	cp $< $(OUT)/libraries.h
 	$(CXX) $(CXXFLAGS) -fpch-instantiate-templates -x c++-header $(OUT)/libraries.h -o $@
 
 $(OUT)/objects/%.o: %.cc $(OUT)/libraries.pch
