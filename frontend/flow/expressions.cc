@@ -52,8 +52,13 @@ Operand Evaluator::Eval(NodeId node) {
 Operand Evaluator::Compute(NodeId node) {
   const std::span<const NodeId> children = tree_.children(node);
   switch (tree_.kind(node)) {
-    case Kind::kName:
-      return Load(node);
+    case Kind::kName: {
+      const Operand loaded = Load(node);
+      return kinds_.MayBe(loaded.value, KindsOf(ValueKind::kUnknown)) &&
+                     solver_.IsArrayModule(file_, tree_[node].name)
+                 ? Operand{kinds_.foreign}
+                 : loaded;
+    }
     case Kind::kAttribute:
       return Attribute(node, Eval(children[0]), tree_[node].name);
     case Kind::kCall:

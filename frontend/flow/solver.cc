@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
+#include "core/one_of.h"
 #include "frontend/flow/annotations.h"
 #include "frontend/flow/evaluator.h"
 #include "frontend/flow/members.h"
@@ -44,6 +45,16 @@ bool IsMaskOfEqualIntegers(const Tree& tree, NodeId node) {
   return (tree[comparison].op == python::Op::kEq || tree[comparison].op == python::Op::kNotEq) &&
          tree.kind(tree.child(comparison, 0)) == Kind::kInt &&
          (user == Kind::kAssign || user == Kind::kAttribute);
+}
+
+// Whether a call is of a function of NumPy's, such as `xp.asarray(a)` or `xp.exp(a)`, and of no
+// method of a tensor's.
+bool IsArrayFunctionCall(const Tree& tree, NodeId call) {
+  return tree.children(call).size() > 1 &&
+         IsOneOf(tree[tree.child(call, 0)].name.text(),
+                 {"asarray", "zeros", "ones", "arange", "linspace", "zeros_like", "ones_like",
+                  "empty_like", "finfo", "result_type", "concatenate", "broadcast_arrays", "abs",
+                  "exp", "sqrt", "isfinite", "isnan"});
 }
 
 void AddReader(std::vector<uint32_t>& readers, AnalysisContext reader) {
@@ -135,6 +146,12 @@ void Solver::FindDataParameters(FileId id) {
     if (tree.kind(call) != Kind::kCall || tree.kind(tree.child(call, 0)) != Kind::kAttribute)
       continue;
     const NodeId callee = tree.child(call, 0);
+    if (const NodeId owner = tree.child(callee, 0);
+        tree.kind(owner) == Kind::kName && IsArrayFunctionCall(tree, call) &&
+        !index().HasMethodNamed(tree[callee].name) &&
+        !index().SomeModuleDefines(tree[callee].name) &&
+        project().Resolve(id, owner).type != Target::Type::kExternal)
+      array_modules_.emplace(id, tree[owner].name);
     if (const NodeId receiver = parameter_at(tree.child(callee, 0))) {
       const Meaning meaning = MeaningOf(kinds(), index(), kinds().lost, tree[callee].name, true);
       if (meaning.is_tensors && !meaning.is_others && !meaning.is_modules)

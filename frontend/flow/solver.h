@@ -101,6 +101,10 @@ class Solver {
   Value Define(FunctionId id, AnalysisContext context);
   // Notes that a closure is used as a value, and not called on the spot.
   void HandAround(Value closure) { handed_around_.insert(closure); }
+  // Whether a file uses this name for a module of arrays that is chosen when the code runs.
+  bool IsArrayModule(FileId file, Name name) const {
+    return !array_modules_.empty() && array_modules_.contains({file, name});
+  }
   // Calls a closure's function with one value for each parameter.
   const Summary& Call(Value closure, std::span<const Value> arguments, AnalysisContext caller);
 
@@ -156,6 +160,7 @@ class Solver {
   absl::flat_hash_set<Value> handed_around_;
   absl::flat_hash_set<int64_t> data_parameters_;     // Those that are used as only a tensor is.
   absl::flat_hash_set<int64_t> integer_parameters_;  // Those that are used as integers are.
+  absl::flat_hash_set<std::pair<FileId, Name>> array_modules_;
   std::deque<Work> work_;
   // Sweep, rank and context. A sweep takes callees before their callers, so that each is evaluated
   // once for all the changes below it.

@@ -33,6 +33,8 @@ Evaluator::Evaluator(Solver& solver, AnalysisContext context, std::span<const Va
 Summary Evaluator::Run() {
   const NodeId node = function_.site.node;
   const python::Scope& scope = scopes_.scopes()[function_.scope];
+  if (tree_.kind(node) == Kind::kFunctionDef && !arguments_.empty())
+    Record(tree_.group(node, 2)[0], arguments_[0]);
   for (size_t slot = 0; slot < arguments_.size(); ++slot) {
     if (scopes_.symbols()[scope.symbols[slot]].is_captured) {
       solver_.Store(CellOf(scope.symbols[slot]), arguments_[slot]);

@@ -18,8 +18,11 @@ constexpr int kMaxRuleDepth = 4;
 // Follows which variables of one function are bound, as the parser does.
 class Bindings {
  public:
-  Bindings(const python::File& file, NodeId function)
-      : tree_(file.tree), scopes_(file.scopes), scope_(scopes_.ScopeOpenedBy(function)) {
+  Bindings(const python::File& file, NodeId function, bool trusts_settings)
+      : tree_(file.tree),
+        scopes_(file.scopes),
+        scope_(scopes_.ScopeOpenedBy(function)),
+        trusts_settings_(trusts_settings) {
     is_bound_.resize(scopes_.scopes()[scope_].symbols.size());
     is_reported_ = is_bound_;
     for (const NodeId parameter : tree_.group(function, 2)) Bind(parameter);
@@ -53,7 +56,7 @@ class Bindings {
     std::swap(first, is_bound_);
     Visit(tree_.child(statement, 2));
     // Where only one branch goes on, a model that works has taken the one that binds.
-    const bool is_one_way = IsSettingTest(tree_, tree_.child(statement, 0)) ||
+    const bool is_one_way = (trusts_settings_ && IsSettingTest(tree_, tree_.child(statement, 0))) ||
                             Leaves(tree_, tree_.group(statement, 1)) ||
                             Leaves(tree_, tree_.group(statement, 2));
     for (size_t slot = 0; slot < first.size(); ++slot) {
@@ -110,6 +113,7 @@ class Bindings {
   const Tree& tree_;
   const python::Scopes& scopes_;
   const python::ScopeId scope_;
+  const bool trusts_settings_;
   std::vector<bool> is_bound_;  // By slot.
   std::vector<bool> is_reported_;
   std::vector<NodeId> reads_;
@@ -220,7 +224,18 @@ std::optional<Refusal> RefusalOf(const Tree& tree, NodeId node) {
 }
 
 std::vector<NodeId> UnboundReads(const python::File& file, NodeId function) {
-  return Bindings(file, function).TakeReads();
+  std::vector<NodeId> reads = Bindings(file, function, false).TakeReads();
+  if (reads.empty()) return reads;
+  // The parser drops a statement that a setting rules out, but no side of a conditional expression.
+  std::erase_if(
+      reads, [&](NodeId read) { return file.tree.kind(file.tree.parent(read)) != Kind::kIfExp; });
+  for (const NodeId read : Bindings(file, function, true).TakeReads()) {
+    const auto is_same = [&](NodeId other) {
+      return file.tree[other].name == file.tree[read].name;
+    };
+    if (std::ranges::none_of(reads, is_same)) reads.push_back(read);
+  }
+  return reads;
 }
 
 bool IsEagerOnly(const rules::Definition& function) { return IsEagerOnly(function, 0); }

@@ -45,7 +45,7 @@ void Checker::CheckSyntax(NodeId node) {
 
 void Checker::CheckFunction(NodeId function) {
   for (const NodeId read : UnboundReads(flow_.project().file(file_), function)) {
-    if (reach_.StageOf({file_, read}) == Stage::kUnreached) continue;
+    if (reach_.StageOf({file_, read}) == Stage::kUnreached || FindingAt(read) != nullptr) continue;
     Report(read, Stage::kParsed, kUnboundVariable,
            absl::StrCat(Quote(read), " is bound only in a branch or in a loop."),
            "Give it a value before the 'if' or the loop.");

@@ -85,6 +85,9 @@ void Checker::CheckStore(NodeId target) {
                   kKeepState);
   }
   if (kind != Kind::kAttribute || tree_[target].name == "requires_grad") return;
+  if (const rewrite::Finding* finding = FindingAt(tree_.parent(target));
+      finding != nullptr && finding->api == "assignment")
+    return;
   // The context of an autograd Function takes attributes in a graph too.
   const NodeId owner = UnchangedParameter(tree_.child(target, 0));
   const flow::ClassId type = flow_.index().ClassAround({file_, target});

@@ -30,6 +30,7 @@ cc_library(
     srcs = [
         "calls.cc",
         "classes.cc",
+        "compilable.cc",
         "expressions.cc",
         "file_rewriter.cc",
         "formats.cc",
@@ -54,6 +55,7 @@ cc_library(
         "//frontend/flow",
         "//frontend/flow:members",
         "//frontend/flow:syntax",
+        "//frontend/graph_mode:language",
         "//frontend/python:cells",
         "//frontend/python:torch_libraries",
         "//frontend/rules:tables",
@@ -109,6 +111,7 @@ cc_library(
         ":conversion",
         ":file_rewriter",
         ":survey",
+        ":syntax_facts",
         "//analysis:cache_stats",
         "//core:parallel",
         "//frontend/flow",
@@ -201,6 +204,7 @@ cc_library(
     srcs = ["syntax_facts.cc"],
     hdrs = ["syntax_facts.h"],
     deps = [
+        "//core:one_of",
         "//frontend/flow",
         "//frontend/flow:syntax",
         "//frontend/rules:tables",

@@ -29,6 +29,7 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
   if (const std::optional<Reference> reference = ReferenceAt(callee))
     return RewriteFunctionCall(call, *reference);
   if (IsFormatCall(call)) return RewriteFormatCall(call);
+  if (Rewritten code = RewritePythonCall(call)) return code;
   const Name name = tree_[callee].name;
   if (tree_.kind(callee) == Kind::kName && tree_.children(call).size() > 2 &&
       (name == "getattr" || name == "hasattr" || name == "setattr")) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rewrite/constants.h"
 #include "frontend/rewrite/file_rewriter.h"
@@ -94,10 +95,9 @@ Code FileRewriter::CodeOf(NodeId node) {
 Code FileRewriter::CodeOf(const Actual& actual, NodeId node) {
   if (actual.code) return *actual.code;
   if (!actual.is_made_plain || !kinds_.MayHoldNumpyScalar(ValueOf(node))) return CodeOf(node);
-  const std::string_view function =
-      tree_.kind(node) == Kind::kCall ? tree_[tree_.child(node, 0)].name.text() : "";
-  const bool is_real = ValueOf(node) == kinds_.numpy_scalar &&
-                       (function == "sqrt" || function == "log" || function == "exp");
+  // `float` would drop an imaginary part.
+  const bool is_real = ValueOf(node) == kinds_.numpy_scalar && !survey_.has_complex_numbers() &&
+                       (IsRealNumber(tree_, node) || tree_[tree_.parent(node)].op == Op::kDiv);
   return {absl::StrCat(is_real && !names_.IsTaken(Name("float")) ? "float" : Compat("plain"), "(",
                        CodeOf(node).AsArgument(), ")")};
 }
@@ -279,8 +279,21 @@ bool FileRewriter::VisitItemStore(NodeId statement) {
 }
 
 std::string FileRewriter::KeyOf(NodeId subscript) {
-  const Edit base = {tree_[subscript].begin, BaseEnd(tree_, subscript), Compat("key")};
-  return Splice(subscript, {base}, tree_.child(subscript, 0))->text;
+  const std::span<const NodeId> items = flow::IndexItems(tree_, subscript);
+  const auto is_slice = [&](NodeId item) { return tree_.kind(item) == Kind::kSlice; };
+  const auto may_be_tensor = [&](NodeId item) { return kinds_.MayHoldTensor(ValueOf(item)); };
+  const NodeId index = tree_.child(subscript, 1);
+  if (std::ranges::none_of(items, is_slice)) return CodeOf(index).AsArgument();
+  if (std::ranges::none_of(items, may_be_tensor) || is_slice(index)) {
+    const Edit base = {tree_[subscript].begin, BaseEnd(tree_, subscript), Compat("key")};
+    return Splice(subscript, {base}, tree_.child(subscript, 0))->text;
+  }
+  // A graph gives `key` only constants.
+  const auto write = [&](std::string* text, NodeId item) {
+    *text += is_slice(item) ? absl::StrCat(Compat("key"), "[", CodeOf(item).text, "]")
+                            : CodeOf(item).AsArgument();
+  };
+  return absl::StrCat("(", absl::StrJoin(items, ", ", write), ")");
 }
 
 FileRewriter::Rewritten FileRewriter::RewriteSubscript(NodeId node) {

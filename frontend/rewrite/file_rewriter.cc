@@ -100,7 +100,13 @@ void FileRewriter::Visit(NodeId node) {
       if (VisitLoopOverModules(node)) return;
       break;
     case Kind::kAssign:
-      if (VisitAttributeStore(node) || VisitItemStore(node)) return;
+      if (VisitSelfAssignment(node) || VisitAttributeStore(node) || VisitItemStore(node)) return;
+      break;
+    case Kind::kFunctionDef:
+      BindOnEveryPath(node);
+      break;
+    case Kind::kDelete:
+      if (VisitDelete(node)) return;
       break;
     case Kind::kExprStatement: {
       // torchvision's count of its own uses, which cannot be compiled.

@@ -82,6 +82,7 @@ class FileRewriter {
   // idioms.cc. Those that return a bool say whether they applied.
   bool VisitLoopOverModules(NodeId loop);
   void VisitDecorator(NodeId decorator);
+  bool CutFromWrapped(NodeId wrapper);
   // MindSpore compiles no static `construct`.
   bool VisitStaticForward(NodeId method);
   // MindSpore's containers guess the names of weights that are added later, and it exports no model
@@ -92,6 +93,20 @@ class FileRewriter {
   bool IsListInModelCode(NodeId call) const;
   bool RemoveDecorator(NodeId decorator);
   bool ReadsUnderscore();
+
+  // compilable.cc. Those that return a bool and visit say whether they applied.
+  // Whether a node lies in a method of a module, or in a function that takes a tensor first.
+  bool IsModelCode(NodeId node) const;
+  void BindOnEveryPath(NodeId function);
+  // Whether the data decides if a variable gets a value.
+  bool IsBoundByData(NodeId name) const;
+  bool VisitDelete(NodeId statement);
+  // What is left of `self.a = self.a.to(device)`.
+  bool VisitSelfAssignment(NodeId statement);
+  Rewritten RewritePythonCall(NodeId call);
+  std::optional<std::string> KeywordsAsDisplay(NodeId call);
+  Rewritten RewriteEnumValue(NodeId attribute);
+  bool IsTextEnum(flow::ClassId id) const;
 
   // classes.cc
   void VisitClass(NodeId definition);

@@ -128,6 +128,23 @@ bool FileRewriter::RemoveDecorator(NodeId decorator) {
   return true;
 }
 
+bool FileRewriter::CutFromWrapped(NodeId wrapper) {
+  // Without `__wrapped__`, the wrapper shows its own signature.
+  const bool reads_signatures = std::ranges::any_of(
+      std::array{"signature", "getfullargspec", "__wrapped__", "pytest", "fire", "typer"},
+      [&](const char* name) { return survey_.Reads(Name(name)); });
+  const uint32_t next = source_.NextLineStart(tree_[wrapper].end);
+  if (reads_signatures || tree_.group(wrapper, 0).size() != 1 || !IndentOf(wrapper) ||
+      tree_.kind(tree_.parent(tree_.parent(wrapper))) != Kind::kFunctionDef || !EndsLine(wrapper) ||
+      next == source_.text().size())
+    return false;
+  edits_.push_back({next, next,
+                    absl::StrCat(*IndentOf(wrapper), "del ", tree_[wrapper].name,
+                                 ".__wrapped__  # MindSpore's compiler would skip the wrapper",
+                                 source_.newline())});
+  return true;
+}
+
 void FileRewriter::VisitDecorator(NodeId decorator) {
   const std::optional<Reference> reference = ReferenceAt(decorator);
   const rules::Api* api = reference ? reference->api : nullptr;
@@ -141,9 +158,11 @@ void FileRewriter::VisitDecorator(NodeId decorator) {
   if (tree_[callee].name == "wraps" && tree_.children(decorator).size() == 2 &&
       flow_.project().Resolve(file_, callee).path == "functools.wraps" &&
       ImportsTorch(flow_.project(), file_)) {
-    Record(callee, Finding::Outcome::kCompat, "functools.wraps", "ms_compat.wraps",
+    const bool is_cut = CutFromWrapped(tree_.parent(tree_.parent(decorator)));
+    Record(callee, is_cut ? Finding::Outcome::kNative : Finding::Outcome::kCompat,
+           "functools.wraps", is_cut ? "functools.wraps, without __wrapped__" : "ms_compat.wraps",
            "A compiled graph would call the wrapped function, and not the wrapper.");
-    Replace(callee, Compat("wraps"));
+    if (!is_cut) Replace(callee, Compat("wraps"));
     return Visit(tree_.child(decorator, 1));
   }
   Visit(decorator);

@@ -91,6 +91,7 @@ FileRewriter::Rewritten FileRewriter::RewriteAttribute(NodeId node) {
     Code code = RewriteReference(node, *reference);
     return code.text == tree_.text(node) ? Rewritten() : code;
   }
+  if (Rewritten code = RewriteEnumValue(node)) return code;
   const NodeId owner = tree_.child(node, 0);
   const Name name = tree_[node].name;
   const Value receiver = ValueOf(owner);

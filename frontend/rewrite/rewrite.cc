@@ -13,6 +13,7 @@
 #include "frontend/rewrite/code.h"
 #include "frontend/rewrite/file_rewriter.h"
 #include "frontend/rewrite/survey.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {
@@ -68,9 +69,7 @@ void ImportOwnCompat(const python::File& init, Conversion& conversion) {
   if (!tree.ok()) return;
   const std::span<const python::NodeId> top = tree->children(tree->root());
   const auto first = std::ranges::find_if_not(top, [&](python::NodeId node) {
-    const bool is_docstring = node == top.front() && tree->kind(node) == Kind::kExprStatement &&
-                              tree->kind(tree->child(node, 0)) == Kind::kString;
-    return is_docstring || (*tree)[node].name == "__future__";
+    return (node == top.front() && IsDocstring(*tree, node)) || (*tree)[node].name == "__future__";
   });
   std::string text(source.text());
 

@@ -93,6 +93,9 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), laye
         case Kind::kCall:
           VisitCall(file, node);
           break;
+        case Kind::kImaginary:
+          has_complex_numbers_ = true;
+          break;
         case Kind::kAlias:
           read_.emplace(tree[node].name.text().substr(tree[node].name.text().rfind('.') + 1));
           break;
@@ -272,6 +275,7 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
   const std::span<const NodeId> children = tree.children(node);
   if (children.size() < 2) return;
   const std::string_view callee = tree[children[0]].name.text();
+  has_complex_numbers_ |= callee == "complex";
   const auto name_at = [&](size_t place) {
     const auto literal =
         place < children.size() ? python::StringValue(tree, children[place]) : std::nullopt;

@@ -29,6 +29,7 @@ class Survey {
   // What a module's attribute is called on a Cell.
   Name OnCell(Name attribute) const;
   bool has_reserved_names() const { return has_reserved_names_; }
+  bool has_complex_numbers() const { return has_complex_numbers_; }
 
  private:
   using Access = NativeLayers::Access;
@@ -56,6 +57,7 @@ class Survey {
   absl::flat_hash_set<flow::ClassId> need_own_base_;
   bool overrides_train_ = false;
   bool has_reserved_names_ = false;
+  bool has_complex_numbers_ = false;
 };
 
 // Whether a node is, or lies in, an annotation.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "core/one_of.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rules/tables.h"
 
@@ -15,6 +16,9 @@ using python::Kind;
 using python::kNoNode;
 using python::NodeId;
 using python::Tree;
+
+// A longer function is not searched for other uses, which would take quadratic time.
+constexpr size_t kMaxSearchedText = 10000;
 
 // Whether an argument is computed from weights or from a model's data.
 bool MayHaveHistory(const flow::Flow& flow, flow::Site site) {
@@ -95,6 +99,37 @@ bool HasPlainKeys(const Tree& tree, NodeId node) {
   });
 }
 
+// Whether the function around an argument also gives the same text as one of a tensor's sizes, or
+// as a layer's width. For a new Parameter, the name of a count will do.
+bool IsUsedAsSize(const Tree& tree, NodeId argument) {
+  const std::string_view name = tree[argument].name.text();
+  const NodeId user = tree.parent(tree.parent(argument));
+  if (tree.kind(user) == Kind::kCall && tree[tree.child(user, 0)].name == "Parameter" &&
+      (name.starts_with("n_") || name.starts_with("num_") || name.ends_with("_dim")))
+    return true;
+  NodeId function = argument;
+  while (function != kNoNode && tree.kind(function) != Kind::kFunctionDef)
+    function = tree.parent(function);
+  const auto has_use = [&](const auto& self, NodeId node) -> bool {
+    const std::span<const NodeId> children = tree.children(node);
+    if (tree.kind(node) == Kind::kCall && children.size() > 2 &&
+        tree.kind(children[2]) != Kind::kKeyword) {
+      const std::string_view callee = tree[children[0]].name.text();
+      const bool is_maker = callee == tree[tree.child(tree.parent(argument), 0)].name.text();
+      const bool is_layer = IsOneOf(callee, {"Linear", "Embedding", "Conv1d", "Conv2d", "Conv3d"});
+      const std::span<const NodeId> sizes = is_maker   ? children.subspan(1)
+                                            : is_layer ? children.subspan(1, 2)
+                                                       : children.first(0);
+      if (std::ranges::any_of(sizes,
+                              [&](NodeId size) { return tree.text(size) == tree.text(argument); }))
+        return true;
+    }
+    return std::ranges::any_of(children, [&](NodeId child) { return self(self, child); });
+  };
+  return function != kNoNode && tree.text(function).size() < kMaxSearchedText &&
+         has_use(has_use, function);
+}
+
 bool IsDivision(const Tree& tree, NodeId node) {
   return tree[node].op == python::Op::kFloorDiv ||
          (tree.kind(node) == Kind::kCall && tree[tree.child(node, 0)].name == "int" &&
@@ -138,6 +173,33 @@ bool MayBeNegative(const python::File& file, NodeId node) {
 bool SeemsMask(const python::File& file, NodeId node) {
   return absl::StrContains(file.tree[node].name.text(), "mask") ||
          HoldsForSomeValue(file, node, IsLogical);
+}
+
+bool IsRealNumber(const Tree& tree, NodeId node) {
+  const std::span<const NodeId> children = tree.children(node);
+  const auto is_real = [&](NodeId child) { return IsRealNumber(tree, child); };
+  switch (tree.kind(node)) {
+    case Kind::kFloat:
+      return true;
+    case Kind::kCall:
+      return IsOneOf(tree[children[0]].name.text(), {"sqrt", "log", "log2", "log10", "exp"});
+    case Kind::kUnaryOp:
+    case Kind::kBinOp:
+      return tree[node].op == python::Op::kDiv ||
+             (tree[node].op != python::Op::kNot && std::ranges::any_of(children, is_real));
+    default:
+      return false;
+  }
+}
+
+bool IsDocstring(const Tree& tree, NodeId statement) {
+  return tree.kind(statement) == Kind::kExprStatement &&
+         tree.kind(tree.child(statement, 0)) == Kind::kString;
+}
+
+bool IsInFormatField(const Tree& tree, NodeId node) {
+  while (node != kNoNode && tree.kind(node) != Kind::kField) node = tree.parent(node);
+  return node != kNoNode;
 }
 
 bool IsInForward(const Tree& tree, NodeId node) {
@@ -197,6 +259,7 @@ std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
   if (fact == "is_sequential")
     return IsSequential(flow, flow.facts(argument.file).values[argument.node]);
   if (fact == "is_in_forward") return IsInForward(tree, argument.node);
+  if (fact == "is_used_as_size") return IsUsedAsSize(tree, argument.node);
   if (fact == "has_odd_text") return HasOddText(tree, argument.node);
   if (fact == "has_plain_keys") return HasPlainKeys(tree, argument.node);
   return std::nullopt;

@@ -21,6 +21,9 @@ bool MayBeNegative(const python::File& file, python::NodeId node);
 // Whether an index is a comparison or is called a mask, here or where its variable is assigned.
 bool SeemsMask(const python::File& file, python::NodeId node);
 
+// Whether arithmetic on numbers surely gives no integer.
+bool IsRealNumber(const python::Tree& tree, python::NodeId node);
+
 // Whether a name is a variable that only plain assignments in its own function bind.
 bool IsOwnLocal(const python::File& file, python::NodeId name);
 
@@ -31,6 +34,12 @@ bool IsFollowed(const flow::Flow& flow, flow::Site site, bool is_direct);
 // Whether a name, or a chain of attributes, starts at an import of something outside the project's
 // functions and variables. Only then is it rewritten where it stands.
 bool StartsAtImport(const python::Project& project, flow::Site site);
+
+// Whether a statement is a string alone.
+bool IsDocstring(const python::Tree& tree, python::NodeId statement);
+
+// Whether a node lies between the braces of an f-string.
+bool IsInFormatField(const python::Tree& tree, python::NodeId node);
 
 // Whether a node lies in a method that a compiled model is likely to run.
 bool IsInForward(const python::Tree& tree, python::NodeId node);

@@ -180,6 +180,11 @@ def is_in_forward(value: Any) -> bool:
     return False
 
 
+def is_used_as_size(value: Any) -> bool:
+    """Whether its function also writes it as one of a tensor's sizes, or as a layer's width."""
+    return False
+
+
 def has_odd_text(name: Any) -> bool:
     """Whether it is written with a character that MindSpore refuses in the name of a child."""
     return False

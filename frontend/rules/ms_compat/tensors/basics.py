@@ -8,7 +8,7 @@ from mindspore import Tensor, ops
 
 from ..core.kinds import Alias, DType, Shape, View
 from ..core.registry import attribute, constant, rule, setter
-from ..core.writes import copy_of, new_storage, write
+from ..core.writes import new_storage, write
 
 
 @rule("torch.Size")
@@ -127,7 +127,7 @@ def formatted(input: Tensor, format_spec: str) -> str:
 
 @rule("torch.clone", "Tensor.clone")
 def clone(input: Tensor, *, memory_format: Any = None) -> Tensor:
-    return copy_of(input)
+    return ops.deepcopy(input)
 
 
 @rule("torch.detach", "Tensor.detach")

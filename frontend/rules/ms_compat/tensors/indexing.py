@@ -20,7 +20,7 @@ class _Key:
         return index
 
 
-# `key[1:, ::2]` is that subscript as a value. Unlike `np.s_`, it takes tensors in a compiled graph.
+# `key[1:, ::2]` is that subscript as a value. A graph gives it only constants, so beside a tensor write `(key[1:], i)`.
 key = _Key()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from mindspore import Tensor, ops
 
 from ..core.compiling import compiling
-from ..core.facts import is_int, is_list, is_str, is_tensor, is_tuple, rare
+from ..core.facts import is_int, is_list, is_str, is_tensor, is_tuple, is_used_as_size, rare, surely
 from ..core.kinds import AnyDtype, DeviceLike, Doubles, DType, Floats, Indices, Mask
 from ..core.registry import constant, rule
 from .basics import Size
@@ -30,6 +30,8 @@ def _construct(dtype: DType, first: Any = None, second: Any = None, *more: Any) 
         return ops.zeros((first, second, *more), dtype)
     if rare(first is None):
         return ops.zeros(0, dtype)
+    if is_used_as_size(first) and not surely(is_int(first)):
+        return ops.zeros((first,), dtype)
     if is_int(first):
         return ops.zeros(first, dtype)
     if is_tensor(first):

@@ -1,0 +1,196 @@
+// Python in a model's own code that MindSpore's compiler refuses, and that has an equal form which
+// it takes.
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "frontend/graph_mode/language.h"
+#include "frontend/rewrite/file_rewriter.h"
+#include "frontend/rewrite/syntax_facts.h"
+
+namespace sporeport::rewrite {
+namespace {
+
+using analysis::KindsOf;
+using analysis::ValueKind;
+using python::Kind;
+using python::kNoNode;
+
+NodeId FunctionAround(const python::Tree& tree, NodeId node) {
+  while (node != kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
+  return node;
+}
+
+// Whether a function can tell a variable that is None from one that is not bound.
+bool TestsForBindings(const python::Tree& tree, NodeId function) {
+  return std::ranges::any_of(
+      std::array{"locals()", "vars()", "dir()", "except"},
+      [&](std::string_view word) { return absl::StrContains(tree.text(function), word); });
+}
+
+}  // namespace
+
+bool FileRewriter::IsModelCode(NodeId node) const {
+  const NodeId function = FunctionAround(tree_, node);
+  if (function == kNoNode || tree_[function].name == "__init__") return false;
+  const flow::ClassId owner = index_.ClassAround({file_, function});
+  if (owner != flow::kNoClass) return index_[owner].is_module || index_[owner].is_mixin;
+  const std::span<const NodeId> parameters = tree_.group(function, 2);
+  return !parameters.empty() && kinds_.SeemsTensor(ValueOf(parameters[0]));
+}
+
+bool FileRewriter::IsBoundByData(NodeId name) const {
+  const python::Symbol& symbol = scopes_.symbols()[scopes_.SymbolOf(name)];
+  return std::ranges::any_of(symbol.bindings, [&](NodeId node) {
+    for (; tree_.kind(node) != Kind::kFunctionDef; node = tree_.parent(node)) {
+      if (tree_.kind(node) == Kind::kWhile ||
+          (tree_.kind(node) == Kind::kIf &&
+           kinds_.IsOnly(ValueOf(tree_.child(node, 0)), flow::kTensorKinds)))
+        return true;
+    }
+    return false;
+  });
+}
+
+void FileRewriter::BindOnEveryPath(NodeId function) {
+  if (!IsModelCode(function)) return;
+  std::vector<NodeId> reads = graph_mode::UnboundReads(flow_.project().file(file_), function);
+  // A graph cannot choose between None and a tensor when it runs.
+  std::erase_if(reads, [&](NodeId read) { return IsBoundByData(read); });
+  if (reads.empty() || TestsForBindings(tree_, function)) return;
+  const std::span<const NodeId> body = tree_.group(function, 4);
+  const NodeId first = body[body.size() > 1 && IsDocstring(tree_, body[0]) ? 1 : 0];
+  if (!IndentOf(first) || tree_.kind(first) == Kind::kFunctionDef ||
+      tree_.kind(first) == Kind::kClassDef)
+    return;
+  std::string line(*IndentOf(first));
+  for (const NodeId read : reads) {
+    absl::StrAppend(&line, tree_.text(read), " = ");
+    Record(read, Finding::Outcome::kNative, "unbound variable", "None",
+           "A graph needs it bound on every path.");
+  }
+  const uint32_t place = source_.LineStart(tree_[first].begin);
+  edits_.push_back({place, place,
+                    absl::StrCat(line, "None  # MindSpore's compiler needs a value on every path",
+                                 source_.newline())});
+}
+
+bool FileRewriter::VisitDelete(NodeId statement) {
+  const auto is_local = [&](NodeId target) {
+    return tree_.kind(target) == Kind::kName &&
+           scopes_.symbols()[scopes_.SymbolOf(target)].scope != python::kModuleScope;
+  };
+  const NodeId function = FunctionAround(tree_, statement);
+  if (!std::ranges::all_of(tree_.children(statement), is_local) || !IsModelCode(statement) ||
+      TestsForBindings(tree_, function))
+    return false;
+  std::string text;
+  for (const NodeId target : tree_.children(statement))
+    absl::StrAppend(&text, tree_.text(target), " = ");
+  Record(statement, Finding::Outcome::kNative, "del", "None", "A graph has no 'del'.");
+  Replace(statement, text + "None");
+  return true;
+}
+
+bool FileRewriter::VisitSelfAssignment(NodeId statement) {
+  const std::span<const NodeId> children = tree_.children(statement);
+  const std::string_view target = tree_.text(children[0]);
+  if (children.size() != 2 || tree_.kind(children[0]) != Kind::kAttribute ||
+      tree_.text(tree_.child(children[0], 0)) != "self" ||
+      !tree_.text(children[1]).starts_with(target) ||
+      index_.HasMethodNamed(tree_[children[0]].name) || !IsModelCode(statement))
+    return false;
+  const std::string value = CodeOf(children[1]).text;
+  if (value != target && value != absl::StrCat(target, " if ", target, " is not None else None"))
+    return false;
+  Record(statement, Finding::Outcome::kNative, "assignment", "nothing",
+         "It changes nothing, and a graph cannot assign to an attribute.");
+  removed_.push_back(statement);
+  return true;
+}
+
+std::optional<std::string> FileRewriter::KeywordsAsDisplay(NodeId call) {
+  const std::span<const NodeId> arguments = tree_.children(call).subspan(1);
+  const auto is_named = [&](NodeId argument) {
+    return tree_.kind(argument) == Kind::kKeyword && !tree_[argument].name.empty();
+  };
+  if (arguments.empty() || !std::ranges::all_of(arguments, is_named) || !IsModelCode(call) ||
+      absl::StrContains(tree_.text(call), '#') || IsInFormatField(tree_, call))
+    return std::nullopt;
+  // What stands between the arguments stays, and with it the layout.
+  const NodeId callee = tree_.child(call, 0);
+  size_t done = source_.text().find('(', tree_[callee].end) + 1;
+  std::string text = "{";
+  for (const NodeId argument : arguments) {
+    absl::StrAppend(&text, source_.text().substr(done, tree_[argument].begin - done),
+                    Quoted(tree_[argument].name.text()), ": ",
+                    CodeOf(tree_.child(argument, 0)).AsArgument());
+    done = tree_[argument].end;
+  }
+  return absl::StrCat(text, source_.text().substr(done, tree_[call].end - 1 - done), "}");
+}
+
+FileRewriter::Rewritten FileRewriter::RewritePythonCall(NodeId call) {
+  const NodeId callee = tree_.child(call, 0);
+  const Name name = tree_[callee].name;
+  const auto is_from = [&](python::Target::Type type) {
+    return flow_.project().Resolve(file_, callee).type == type;
+  };
+  if (name == "dict" && is_from(python::Target::Type::kBuiltin)) {
+    const std::optional<std::string> display = KeywordsAsDisplay(call);
+    if (!display) return std::nullopt;
+    Record(call, Finding::Outcome::kNative, "dict", "{}", "A graph gives 'dict' only constants.");
+    return Code{*display};
+  }
+  if (name == "update" && tree_.kind(callee) == Kind::kAttribute &&
+      kinds_.IsOnly(ValueOf(tree_.child(callee, 0)), KindsOf(ValueKind::kDict))) {
+    const std::optional<std::string> display = KeywordsAsDisplay(call);
+    if (!display) return std::nullopt;
+    Record(callee, Finding::Outcome::kNative, "dict.update", "update({})",
+           "It takes no keywords in a graph.");
+    findings_.back().first = tree_[callee].end - name.text().size();
+    return Code{absl::StrCat(CodeOf(callee).text, "(", *display, ")")};
+  }
+  if (name == "cast" && tree_.children(call).size() == 3 &&
+      flow_.project().Resolve(file_, callee).path == "typing.cast" &&
+      tree_.kind(tree_.child(call, 2)) != Kind::kKeyword && IsModelCode(call)) {
+    Record(call, Finding::Outcome::kNative, "typing.cast", "its argument",
+           "A graph gives it only constants.");
+    return CodeOf(tree_.child(call, 2));
+  }
+  return std::nullopt;
+}
+
+bool FileRewriter::IsTextEnum(flow::ClassId id) const {
+  const flow::Site site = index_[id].site;
+  const python::Tree& tree = flow_.project().file(site.file).tree;
+  return std::ranges::any_of(tree.group(site.node, 2), [&](NodeId base) {
+    const Value type = flow_.facts(site.file).values[base];
+    if (kinds_.kind(type) != ValueKind::kClass)
+      return tree[base].name == "str" || tree[base].name == "StrEnum";
+    const auto parent = static_cast<flow::ClassId>(kinds_.payload(type));
+    return parent < id && IsTextEnum(parent);
+  });
+}
+
+FileRewriter::Rewritten FileRewriter::RewriteEnumValue(NodeId attribute) {
+  const NodeId member = tree_.child(attribute, 0);
+  const NodeId parent = tree_.parent(attribute);
+  const NodeId test = tree_.kind(parent) == Kind::kCompare ? parent : tree_.parent(parent);
+  if (tree_[attribute].name != "value" || tree_.kind(member) != Kind::kAttribute ||
+      tree_.kind(test) != Kind::kCompare || tree_.children(test).size() != 2 ||
+      (test != parent && parent != tree_.child(test, 1)))
+    return std::nullopt;
+  const python::Op op = tree_[tree_.child(test, 1)].op;
+  const Value type = ValueOf(tree_.child(member, 0));
+  if ((op != python::Op::kEq && op != python::Op::kNotEq) ||
+      kinds_.kind(type) != ValueKind::kClass ||
+      !IsTextEnum(static_cast<flow::ClassId>(kinds_.payload(type))) || !IsModelCode(attribute))
+    return std::nullopt;
+  Record(attribute, Finding::Outcome::kNative, "Enum.value", "the member",
+         "The two are equal, and in a graph the member is a plain string.");
+  return CodeOf(member);
+}
+
+}  // namespace sporeport::rewrite
