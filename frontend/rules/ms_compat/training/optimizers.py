@@ -145,20 +145,31 @@ class SGD(ElementwiseOptimizer):
         return mint.add(gradient, velocity, alpha=momentum) if options["nesterov"] else velocity, options["lr"]
 
     def _has_kernel(self, options: _Options) -> bool:
-        # On CPU the kernel ignores `use_nesterov`.
-        return bool(options["momentum"]) and not options["dampening"] and not options["nesterov"]
+        # With dampening, the first step would need a flag of its own for each parameter.
+        return bool(options["momentum"]) and not options["dampening"]
 
     def _run_kernel(self, parameter: Tensor, gradient: Tensor, state: _Options, options: _Options) -> None:
-        if decay := options["weight_decay"]:
-            gradient = mint.add(gradient, parameter, alpha=float(decay))
         if state.get("momentum_buffer") is None:
             state["momentum_buffer"] = ops.zeros_like(parameter)
-        _momentum_kernel()(parameter, state["momentum_buffer"], options["lr"], gradient, float(options["momentum"]))
+        kernel = _momentum_kernel(float(options["weight_decay"]), bool(options["nesterov"]))
+        rate, momentum = _scalar(options["lr"]), _scalar(float(options["momentum"]))
+        kernel(parameter, gradient, rate, state["momentum_buffer"], momentum, _not_first(parameter.shape))
 
 
-@functools.cache
-def _momentum_kernel() -> Any:
-    return ops.ApplyMomentum()
+@functools.lru_cache(maxsize=256)
+def _not_first(shape: tuple[int, ...]) -> Tensor:
+    """The kernel reads a flag for each element that says whether this is the first step. It never writes a zero."""
+    return ops.zeros(shape, ms.float32)
+
+
+@functools.lru_cache(maxsize=16)
+def _momentum_kernel(decay: float, nesterov: bool) -> Any:
+    return ops.SGD(0.0, decay, nesterov)
+
+
+@functools.lru_cache(maxsize=16)
+def _scalar(value: float) -> Tensor:
+    return Tensor(value, ms.float32)
 
 
 @functools.cache
