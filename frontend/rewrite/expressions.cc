@@ -196,6 +196,10 @@ FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
     const Kind kind = tree_.kind(item);
     if (kind == Kind::kSlice) {
       if (std::ranges::any_of(tree_.children(item), is_numpy)) return IndexTrouble::kOther;
+      // MindSpore refuses to assign to an empty slice, which `i + 1:` is for the last `i`.
+      if (const NodeId first = tree_.child(item, 0);
+          is_store && tree_[first].op == Op::kAdd && tree_.child(item, 1) == kNoNode)
+        return IndexTrouble::kOther;
       // MindSpore has the gradient of a step along the first axis and the last.
       const bool is_at_end =
           item == items[0] || (item == items.back() && tree_.kind(items[0]) == Kind::kEllipsis);

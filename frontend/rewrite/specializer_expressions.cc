@@ -266,8 +266,9 @@ const Term* Specializer::EvalComprehension(NodeId node, Frame& frame) {
   // What is true of some element is not known, but what the rule deems rare of each is.
   Term* variable = Add({.form = Form::kPlainName, .name = tree[target].name});
   for (const Value one : kinds_.alternatives(iterable->value)) {
-    if (kinds_.kind(one) == ValueKind::kSequence && kinds_.parts(one).size() == 1)
-      variable->value = kinds_.parts(one)[0];
+    if (kinds_.kind(one) == ValueKind::kSequence &&
+        (kinds_.parts(one).size() == 1 || kinds_.sequence(one).is_open))
+      variable->value = kinds_.parts(one).back();
   }
   if (!AssignLocal(target, variable, inner)) return Opaque();
   const bool is_list = tree.kind(node) == Kind::kListComp;

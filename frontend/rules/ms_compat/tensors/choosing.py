@@ -27,7 +27,8 @@ def _positions(condition: Tensor) -> tuple[Tensor, ...]:
 def where(condition: Tensor, input: Any = None, other: Any = None) -> Tensor | tuple[Selection, ...]:
     if input is None:
         return _positions(condition)
-    if needs_promotion(input, other):
+    # Of two Python integers, a graph makes int32.
+    if needs_promotion(input, other) or rare(is_int(input) and is_int(other)):
         input, other = tensor_operands(input, other)
     return ops.where(_as_mask(condition), input, other)
 

@@ -108,7 +108,7 @@ def at(container: Any) -> Any:
     """`at(x)[i]` reads or assigns `x[i]`: with PyTorch's meaning on a tensor, and as it is on all else."""
     # An object in a graph cannot hold a tensor, and the compiler drops an assignment to an item of a call's result.
     if compiling():
-        raise RuntimeError("at(x)[i] cannot be compiled: use getitem(x, key[i]), or x = with_items(x, key[i], value)")
+        raise RuntimeError("at(x)[i] cannot be compiled: use getitem(x, i), or x = with_items(x, i, value)")
     return _subscripts(container)
 
 
