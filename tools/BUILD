@@ -22,6 +22,8 @@ cc_library(
 cc_binary(
     name = "sporeport",
     srcs = ["sporeport.cc"],
+    # It runs without the wheel's libraries, and the host's libstdc++ may be too old.
+    linkopts = ["-l:libstdc++.a"],
     visibility = ["//tools/packaging:__pkg__"],
     deps = [":version"],
 )

@@ -159,8 +159,10 @@ FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
   if (children.size() == 2) actuals.push_back({.node = right});
   for (Actual& actual : actuals)
     actual.is_made_plain = kinds_.Has(ValueOf(actual.node), kinds_.numpy_scalar);
+  const bool may_be_complex = is_complex || (survey_.has_complex_numbers() &&
+                                             std::ranges::any_of(actuals, &Actual::is_made_plain));
   std::optional<Spelling> spelling =
-      is_complex ? std::nullopt : SpellInPlace(node, *api->rule, actuals);
+      may_be_complex ? std::nullopt : SpellInPlace(node, *api->rule, actuals);
   const bool has_tensor = std::ranges::any_of(actuals, [&](const Actual& actual) {
     return kinds_.IsOnly(ValueOf(actual.node), flow::kTensorKinds);
   });
