@@ -11,6 +11,7 @@ cc_library(
         "expressions.cc",
         "library_calls.cc",
         "marks.cc",
+        "name_uses.cc",
         "operators.cc",
         "solver.cc",
         "statements.cc",

@@ -52,6 +52,7 @@ cc_library(
         ":survey",
         ":syntax_facts",
         ":term",
+        "//core:one_of",
         "//frontend/flow",
         "//frontend/flow:members",
         "//frontend/flow:syntax",

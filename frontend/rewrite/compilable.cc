@@ -5,6 +5,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/one_of.h"
+#include "frontend/flow/syntax.h"
 #include "frontend/graph_mode/language.h"
 #include "frontend/rewrite/file_rewriter.h"
 #include "frontend/rewrite/syntax_facts.h"
@@ -27,6 +29,14 @@ bool TestsForBindings(const python::Tree& tree, NodeId function) {
   return std::ranges::any_of(
       std::array{"locals()", "vars()", "dir()", "except"},
       [&](std::string_view word) { return absl::StrContains(tree.text(function), word); });
+}
+
+// Whether a call's arguments are all positional, with no star and no comment among them.
+bool HasPlainArguments(const python::Tree& tree, NodeId call) {
+  return !absl::StrContains(tree.text(call), '#') &&
+         std::ranges::none_of(tree.children(call), [&](NodeId argument) {
+           return tree.kind(argument) == Kind::kKeyword || tree.kind(argument) == Kind::kStarred;
+         });
 }
 
 }  // namespace
@@ -131,17 +141,78 @@ std::optional<std::string> FileRewriter::KeywordsAsDisplay(NodeId call) {
   return absl::StrCat(text, source_.text().substr(done, tree_[call].end - 1 - done), "}");
 }
 
+std::optional<std::string> FileRewriter::MapAsComprehension(NodeId call) {
+  const std::span<const NodeId> children = tree_.children(call);
+  const NodeId user = tree_.parent(call);
+  const bool is_consumed =
+      tree_.kind(user) == Kind::kAssign
+          ? tree_.children(user).size() == 2 && tree_.kind(tree_.child(user, 0)) == Kind::kTuple
+          : tree_.kind(user) == Kind::kCall &&
+                IsOneOf(tree_.text(tree_.child(user, 0)), {"tuple", "list"});
+  if (!is_consumed || children.size() != 3 || tree_.kind(children[1]) != Kind::kLambda ||
+      !HasPlainArguments(tree_, call))
+    return std::nullopt;
+  const std::span<const NodeId> parameters = flow::ParametersOf(tree_, children[1]);
+  if (parameters.size() != 1 || tree_.text(parameters[0]) != tree_[parameters[0]].name.text() ||
+      tree_[parameters[0]].op == python::Op::kVarPositional)
+    return std::nullopt;
+  return absl::StrCat("[", CodeOf(tree_.child(children[1], 1)).AsArgument(), " for ",
+                      tree_.text(parameters[0]), " in ", CodeOf(children[2]).AsReceiver(), "]");
+}
+
+std::optional<std::string> FileRewriter::ReversedAsSlice(NodeId call) {
+  const NodeId user = tree_.parent(call);
+  const NodeId items = tree_.children(call).back();
+  // A copy would miss what a loop does to a list of its own.
+  const bool is_fixed =
+      tree_.text(items).starts_with("range(") || kinds_.RuleClassOf(ValueOf(items)) != nullptr;
+  if ((tree_.kind(user) != Kind::kFor && tree_.kind(user) != Kind::kComprehension) ||
+      tree_.child(user, 1) != call || tree_.children(call).size() != 2 || !is_fixed ||
+      !HasPlainArguments(tree_, call) || names_.IsTaken(Name("list")))
+    return std::nullopt;
+  return absl::StrCat("list(", CodeOf(items).AsArgument(), ")[::-1]");
+}
+
+std::optional<std::string> FileRewriter::RoundedToInt(NodeId call) {
+  const NodeId user = tree_.parent(call);
+  if (tree_.children(call).size() != 2 || !HasPlainArguments(tree_, call) ||
+      kinds_.SeemsTensor(ValueOf(tree_.child(call, 1))) || names_.IsTaken(Name("int")) ||
+      (tree_.kind(user) == Kind::kCall && tree_.text(tree_.child(user, 0)) == "int"))
+    return std::nullopt;
+  return absl::StrCat("int(round(", CodeOf(tree_.child(call, 1)).AsArgument(), "))");
+}
+
+std::optional<std::string> FileRewriter::SuperWithClass(NodeId call) const {
+  const NodeId method = FunctionAround(tree_, call);
+  const NodeId type = tree_.parent(tree_.parent(method));
+  if (tree_.children(call).size() != 1 || tree_.kind(type) != Kind::kClassDef ||
+      tree_.parent(type) != tree_.root() || !tree_.group(type, 0).empty() ||
+      index_[index_.ClassAt({file_, type})].subclasses.empty() || tree_.group(method, 2).empty() ||
+      tree_[tree_.group(method, 2)[0]].name != "self" || !IsInForward(tree_, call))
+    return std::nullopt;
+  // The name of the class must still mean this class when the method runs.
+  const auto is_namesake = [&](NodeId other) {
+    return other != type && tree_[other].name == tree_[type].name;
+  };
+  if (std::ranges::any_of(tree_.children(tree_.root()), is_namesake)) return std::nullopt;
+  return absl::StrCat("super(", tree_[type].name, ", self)");
+}
+
 FileRewriter::Rewritten FileRewriter::RewritePythonCall(NodeId call) {
   const NodeId callee = tree_.child(call, 0);
   const Name name = tree_[callee].name;
-  const auto is_from = [&](python::Target::Type type) {
-    return flow_.project().Resolve(file_, callee).type == type;
-  };
-  if (name == "dict" && is_from(python::Target::Type::kBuiltin)) {
-    const std::optional<std::string> display = KeywordsAsDisplay(call);
-    if (!display) return std::nullopt;
-    Record(call, Finding::Outcome::kNative, "dict", "{}", "A graph gives 'dict' only constants.");
-    return Code{*display};
+  if (tree_.kind(callee) == Kind::kName &&
+      IsOneOf(name.text(), {"dict", "map", "reversed", "round", "super"}) &&
+      flow_.project().Resolve(file_, callee).type == python::Target::Type::kBuiltin &&
+      IsModelCode(call)) {
+    const std::optional<std::string> text = name == "dict"       ? KeywordsAsDisplay(call)
+                                            : name == "map"      ? MapAsComprehension(call)
+                                            : name == "reversed" ? ReversedAsSlice(call)
+                                            : name == "round"    ? RoundedToInt(call)
+                                                                 : SuperWithClass(call);
+    if (!text) return std::nullopt;
+    Record(call, Finding::Outcome::kNative, name.text(), "a form that compiles");
+    return Code{*text};
   }
   if (name == "update" && tree_.kind(callee) == Kind::kAttribute &&
       kinds_.IsOnly(ValueOf(tree_.child(callee, 0)), KindsOf(ValueKind::kDict))) {
@@ -154,7 +225,7 @@ FileRewriter::Rewritten FileRewriter::RewritePythonCall(NodeId call) {
   }
   if (name == "cast" && tree_.children(call).size() == 3 &&
       flow_.project().Resolve(file_, callee).path == "typing.cast" &&
-      tree_.kind(tree_.child(call, 2)) != Kind::kKeyword && IsModelCode(call)) {
+      HasPlainArguments(tree_, call) && IsModelCode(call)) {
     Record(call, Finding::Outcome::kNative, "typing.cast", "its argument",
            "A graph gives it only constants.");
     return CodeOf(tree_.child(call, 2));

@@ -105,6 +105,13 @@ class FileRewriter {
   bool VisitSelfAssignment(NodeId statement);
   Rewritten RewritePythonCall(NodeId call);
   std::optional<std::string> KeywordsAsDisplay(NodeId call);
+  std::optional<std::string> MapAsComprehension(NodeId call);
+  std::optional<std::string> ReversedAsSlice(NodeId call);
+  // In a graph, `round` gives a float.
+  std::optional<std::string> RoundedToInt(NodeId call);
+  // A graph starts a bare `super()` from the object's class, and so never gets past a subclass's
+  // base.
+  std::optional<std::string> SuperWithClass(NodeId call) const;
   Rewritten RewriteEnumValue(NodeId attribute);
   bool IsTextEnum(flow::ClassId id) const;
 
