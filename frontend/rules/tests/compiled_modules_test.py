@@ -126,3 +126,39 @@ def test_a_custom_gradient_is_not_replaced():
 def test_a_block_cannot_stop_a_gradient_under_jit():
     with pytest.raises(RuntimeError, match="stop_gradient"):
         _compiled(Model(blocks))(_input())
+
+
+class Holder(nn.Cell):
+    def __init__(self, held):
+        super().__init__()
+        self.held = held
+
+    def construct(self, x):
+        return self.held(x)
+
+
+@pytest.mark.parametrize(
+    ("register", "hook"),
+    [
+        (ms_compat.register_forward_pre_hook, lambda module, inputs: (inputs[0] * 2,)),
+        (ms_compat.register_forward_hook, lambda module, inputs, output: output * 2),
+    ],
+)
+def test_an_export_never_drops_a_hook(register, hook, tmp_path):
+    def exported(cell):
+        ms.export(cell, _input(), file_name=str(tmp_path / "model"), file_format="MINDIR")
+        return nn.GraphCell(ms.load(str(tmp_path / "model.mindir")))(_input()).asnumpy()
+
+    model = ms_compat.weight_norm(ms_compat.Linear(3, 3))
+    handle = register(model, hook)
+    with pytest.raises(RuntimeError, match="leave out the hooks"):
+        exported(model)
+    handle.remove()
+    np.testing.assert_allclose(exported(model), model(_input()).asnumpy(), atol=1e-6)
+
+    inner = ms_compat.Linear(3, 3)
+    register(inner, hook)
+    for container in (nn.SequentialCell, ms_compat.Sequential):
+        with pytest.raises(RuntimeError, match="in a container"):
+            exported(Holder(container(inner)))
+    np.testing.assert_allclose(exported(Holder(inner)), copy.deepcopy(inner)(_input()).asnumpy(), atol=1e-6)

@@ -11,10 +11,10 @@ import mindspore as ms
 from mindspore import Parameter, Tensor, ops
 
 from ..core.compiling import compiling
+from ..core.exporting import is_exporting
 from ..core.grad_state import GRAD_STATE
 from ..core.registry import rule
 from ..core.wrappers import wraps
-from .exporting import is_exporting
 
 _TAPE = f"{__package__}.tape"
 

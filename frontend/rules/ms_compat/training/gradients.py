@@ -10,11 +10,11 @@ import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
 from ..core.compiling import compiling
+from ..core.exporting import is_exporting
 from ..core.facts import is_complex, is_floating, is_parameter, is_tensor
 from ..core.kinds import Alias
 from ..core.registry import attribute, rule, setter
 from ..core.writes import copy_of
-from .exporting import is_exporting
 from .grad_mode import apply_grad_mode, loaded_tape, set_grad_enabled
 from .second_order import mended_if
 
