@@ -137,12 +137,17 @@ class Holder(nn.Cell):
         return self.held(x)
 
 
+def double_input(module, inputs):
+    return (inputs[0] * 2,)
+
+
+def double_output(module, inputs, output):
+    return output * 2
+
+
 @pytest.mark.parametrize(
     ("register", "hook"),
-    [
-        (ms_compat.register_forward_pre_hook, lambda module, inputs: (inputs[0] * 2,)),
-        (ms_compat.register_forward_hook, lambda module, inputs, output: output * 2),
-    ],
+    [(ms_compat.register_forward_pre_hook, double_input), (ms_compat.register_forward_hook, double_output)],
 )
 def test_an_export_never_drops_a_hook(register, hook, tmp_path):
     def exported(cell):
