@@ -12,6 +12,7 @@
 #include "frontend/rewrite/printer.h"
 #include "frontend/rewrite/purity.h"
 #include "frontend/rewrite/specializer.h"
+#include "frontend/rewrite/syntax_facts.h"
 #include "frontend/rules/tables.h"
 
 namespace sporeport::rewrite {
@@ -253,9 +254,7 @@ FileRewriter::Rewritten FileRewriter::RewriteFunctionCall(NodeId call, const Ref
 }
 
 FileRewriter::Rewritten FileRewriter::RewriteSuperCall(NodeId call, const rules::Api& api) {
-  NodeId method = call;
-  while (method != kNoNode && tree_.kind(method) != Kind::kFunctionDef)
-    method = tree_.parent(method);
+  const NodeId method = FunctionAround(tree_, call);
   Actuals actuals = ActualsOf(call, api.rule, tree_.child(tree_.child(call, 0), 0));
   if (IsUnchangedBy(call, *api.rule, actuals) || method == kNoNode ||
       tree_.group(method, 2).empty())

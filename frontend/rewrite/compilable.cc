@@ -19,11 +19,6 @@ using analysis::ValueKind;
 using python::Kind;
 using python::kNoNode;
 
-NodeId FunctionAround(const python::Tree& tree, NodeId node) {
-  while (node != kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
-  return node;
-}
-
 // Whether a function can tell a variable that is None from one that is not bound.
 bool TestsForBindings(const python::Tree& tree, NodeId function) {
   return std::ranges::any_of(

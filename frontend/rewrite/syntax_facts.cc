@@ -107,9 +107,7 @@ bool IsUsedAsSize(const Tree& tree, NodeId argument) {
   if (tree.kind(user) == Kind::kCall && tree[tree.child(user, 0)].name == "Parameter" &&
       (name.starts_with("n_") || name.starts_with("num_") || name.ends_with("_dim")))
     return true;
-  NodeId function = argument;
-  while (function != kNoNode && tree.kind(function) != Kind::kFunctionDef)
-    function = tree.parent(function);
+  const NodeId function = FunctionAround(tree, argument);
   const auto has_use = [&](const auto& self, NodeId node) -> bool {
     const std::span<const NodeId> children = tree.children(node);
     if (tree.kind(node) == Kind::kCall && children.size() > 2 &&
@@ -202,9 +200,13 @@ bool IsInFormatField(const Tree& tree, NodeId node) {
   return node != kNoNode;
 }
 
-bool IsInForward(const Tree& tree, NodeId node) {
+NodeId FunctionAround(const Tree& tree, NodeId node) {
   while (node != kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
-  return absl::StrContains(tree[node].name.text(), "forward");
+  return node;
+}
+
+bool IsInForward(const Tree& tree, NodeId node) {
+  return absl::StrContains(tree[FunctionAround(tree, node)].name.text(), "forward");
 }
 
 bool StartsAtImport(const python::Project& project, flow::Site site) {

@@ -41,6 +41,9 @@ bool IsDocstring(const python::Tree& tree, python::NodeId statement);
 // Whether a node lies between the braces of an f-string.
 bool IsInFormatField(const python::Tree& tree, python::NodeId node);
 
+// The innermost `def` that a node is or lies in, or kNoNode.
+python::NodeId FunctionAround(const python::Tree& tree, python::NodeId node);
+
 // Whether a node lies in a method that a compiled model is likely to run.
 bool IsInForward(const python::Tree& tree, python::NodeId node);
 
