@@ -181,14 +181,20 @@ Value Evaluator::CallNumpy(std::string_view name, const Arguments& arguments) {
     const bool has_axis = arguments.positional.size() > 1 || arguments.Keyword("axis") != nullptr;
     return has_axis ? kinds_.Join(kinds_.array, kinds_.numpy_scalar) : kinds_.numpy_scalar;
   }
-  const bool is_elementwise =
-      name.starts_with("int") || name.starts_with("float") || name.starts_with("log") ||
+  const bool is_cast = name.starts_with("int") || name.starts_with("float");
+  const bool is_arithmetic =
       name.starts_with("arc") ||
-      IsOneOf(name, {"sqrt",    "exp",      "ceil",    "floor", "round", "around", "rint",
-                     "abs",     "power",    "sin",     "cos",   "tan",   "tanh",   "square",
-                     "maximum", "minimum",  "clip",    "sign",  "mod",   "divide", "multiply",
-                     "add",     "subtract", "deg2rad", "gcd",   "lcm"});
-  if (!is_elementwise) return kinds_.array;
+      IsOneOf(name, {"log",      "log2",   "log10",    "log1p",   "sqrt",  "exp",  "ceil", "floor",
+                     "round",    "around", "rint",     "abs",     "power", "sin",  "cos",  "tan",
+                     "tanh",     "square", "maximum",  "minimum", "clip",  "sign", "mod",  "divide",
+                     "multiply", "add",    "subtract", "deg2rad", "gcd",   "lcm"});
+  if (!is_arithmetic && !is_cast && !name.starts_with("log")) return kinds_.array;
+  // NumPy lets a tensor wrap the result.
+  if (const Value first = arguments.At(0).value;
+      is_arithmetic && first != Value::kNothing && kinds_.IsOnly(first, kTensorKinds)) {
+    const bool may_widen = (kinds_.DTypesOf(first) & (kIntegers | kDoubles)) != 0;
+    return kinds_.TensorsOf(kSomeDType | (may_widen ? kDoubles : 0));
+  }
   Value result = Value::kNothing;
   for (const Value one : kinds_.alternatives(arguments.At(0).value)) {
     const bool is_array =

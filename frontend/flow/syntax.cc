@@ -28,6 +28,11 @@ std::span<const NodeId> ParametersOf(const Tree& tree, NodeId function) {
   return tree.group(function, tree.kind(function) == Kind::kLambda ? 0 : 2);
 }
 
+NodeId FunctionAround(const Tree& tree, NodeId node) {
+  while (node != python::kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
+  return node;
+}
+
 bool IsCallee(const Tree& tree, NodeId node) {
   return tree.kind(tree.parent(node)) == Kind::kCall && tree.child(tree.parent(node), 0) == node;
 }

@@ -11,6 +11,9 @@ namespace sporeport::flow {
 // Of a function or a lambda; none for a module.
 std::span<const python::NodeId> ParametersOf(const python::Tree& tree, python::NodeId function);
 
+// The innermost `def` that a node is or lies in, or kNoNode.
+python::NodeId FunctionAround(const python::Tree& tree, python::NodeId node);
+
 bool IsCallee(const python::Tree& tree, python::NodeId node);
 
 // The value of a call's keyword argument, or kNoNode.

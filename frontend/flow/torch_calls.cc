@@ -189,6 +189,9 @@ Operand Evaluator::CallRule(NodeId call, const rules::Api& api, const Arguments&
   } else if (SharingOf(definition) == Sharing::kSame) {
     result.alias = variables_.PassedOn(first.alias, {file_, call});
   }
+  // A Parameter's kind has no dtype, and operators must know this one.
+  if (result.value == kinds_.parameter && (dtypes.first & kComplexes) != 0)
+    result.value = kinds_.Join(result.value, kinds_.TensorsOf(kComplexes));
   if (const Operand* out = arguments.Keyword("out"); out != nullptr && out->value != kinds_.none) {
     variables_.Write({{{file_, call}}, {}}, out->alias);
     result.alias = out->alias;

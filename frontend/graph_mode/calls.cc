@@ -71,6 +71,8 @@ void Checker::CheckCall(NodeId call) {
            absl::StrCat("A graph cannot make an instance of ", Quote(callee), " from tensors."),
            kUseTuple);
   } else {
+    const rewrite::Finding* finding = FindingAt(call);
+    if (finding != nullptr && finding->replacement == "list") return;
     if (tree_.kind(callee) == Kind::kAttribute && external.empty()) CheckMethod(call);
     CheckRule(call);
   }

@@ -27,11 +27,6 @@ NodeId BaseOf(const Tree& tree, NodeId node) {
   return tree.kind(node) == Kind::kSubscript ? BaseOf(tree, tree.child(node, 0)) : node;
 }
 
-NodeId FunctionAround(const Tree& tree, NodeId node) {
-  while (node != tree.root() && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
-  return node;
-}
-
 NodeId StatementAround(const Tree& tree, NodeId node) {
   while (tree.kind(node) < Kind::kFunctionDef || tree.kind(node) > Kind::kContinue)
     node = tree.parent(node);
@@ -45,7 +40,7 @@ bool IsReadAfter(const python::File& file, python::SymbolId symbol, NodeId place
   if (tree.kind(statement) == Kind::kReturn) return false;
   // Ids follow the text, but a statement's target comes before the value that it is computed from.
   NodeId rebinding = kNoNode;
-  for (NodeId node = 1, end = FunctionAround(tree, place); node < end; ++node) {
+  for (NodeId node = 1, end = flow::FunctionAround(tree, place); node < end; ++node) {
     if (node == rebinding) return false;
     if (tree.kind(node) != Kind::kName || file.scopes.SymbolOf(node) != symbol ||
         tree[node].begin < tree[statement].begin)
@@ -121,7 +116,7 @@ void Checker::CheckItemStore(NodeId target) {
   }
   const NodeId parameter = UnchangedParameter(base);
   const bool is_input = parameter != kNoNode && kinds_.SeemsTensor(value) &&
-                        tree_[FunctionAround(tree_, parameter)].name == "forward";
+                        tree_[flow::FunctionAround(tree_, parameter)].name == "forward";
   if (is_input || tree_.kind(base) == Kind::kCall || IsSeen(flow_, {file_, target})) {
     Report(target, Stage::kEvaluated, kSharedTensor,
            absl::StrCat("In a graph, no other holder of ", Quote(base), " sees this write."),
@@ -222,7 +217,7 @@ NodeId Checker::UnchangedParameter(NodeId variable) const {
 
 bool Checker::IsSeenByCaller(NodeId parameter) const {
   return std::ranges::any_of(
-      reach_.CallsOf({file_, FunctionAround(tree_, parameter)}), [&](Site call) {
+      reach_.CallsOf({file_, flow::FunctionAround(tree_, parameter)}), [&](Site call) {
         const python::File& caller = flow_.project().file(call.file);
         const NodeId argument = ArgumentFor(caller.tree, call.node, tree_, parameter);
         return caller.tree.kind(argument) == Kind::kAttribute ||
@@ -233,7 +228,7 @@ bool Checker::IsSeenByCaller(NodeId parameter) const {
 
 NodeId Checker::AliasReadAfter(NodeId variable, NodeId change) const {
   const python::SymbolId symbol = scopes_.SymbolOf(variable);
-  const uint32_t start = tree_[FunctionAround(tree_, change)].begin;
+  const uint32_t start = tree_[flow::FunctionAround(tree_, change)].begin;
   for (NodeId node = change; node > 0 && tree_[node].end > start; --node) {
     if (tree_.kind(node) != Kind::kAssign) continue;
     const NodeId target = tree_.child(node, 0);

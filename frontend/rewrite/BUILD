@@ -93,6 +93,7 @@ cc_library(
     hdrs = ["purity.h"],
     deps = [
         ":term",
+        "//core:one_of",
         "//frontend/rules:catalog",
     ],
 )

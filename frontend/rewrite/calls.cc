@@ -31,6 +31,15 @@ FileRewriter::Rewritten FileRewriter::RewriteCall(NodeId call) {
     return RewriteFunctionCall(call, *reference);
   if (IsFormatCall(call)) return RewriteFormatCall(call);
   if (Rewritten code = RewritePythonCall(call)) return code;
+  if (ValueOf(call) != Value::kNothing && kinds_.IsOnly(ValueOf(call), flow::kTensorKinds) &&
+      kinds_.kind(ValueOf(callee)) == ValueKind::kSymbol &&
+      kinds_.traits(ValueOf(callee)) == flow::kExternalName &&
+      kinds_.name(ValueOf(callee)).text().starts_with("numpy.")) {
+    Record(call, Finding::Outcome::kNative, tree_.text(callee), "Tensor",
+           "For a tensor of MindSpore it gives an array.");
+    return Code{absl::StrCat(names_.Use("mindspore.Tensor"), "(",
+                             Splice(call).value_or(Code{std::string(tree_.text(call))}).text, ")")};
+  }
   const Name name = tree_[callee].name;
   if (tree_.kind(callee) == Kind::kName && tree_.children(call).size() > 2 &&
       (name == "getattr" || name == "hasattr" || name == "setattr")) {
@@ -254,7 +263,7 @@ FileRewriter::Rewritten FileRewriter::RewriteFunctionCall(NodeId call, const Ref
 }
 
 FileRewriter::Rewritten FileRewriter::RewriteSuperCall(NodeId call, const rules::Api& api) {
-  const NodeId method = FunctionAround(tree_, call);
+  const NodeId method = flow::FunctionAround(tree_, call);
   Actuals actuals = ActualsOf(call, api.rule, tree_.child(tree_.child(call, 0), 0));
   if (IsUnchangedBy(call, *api.rule, actuals) || method == kNoNode ||
       tree_.group(method, 2).empty())

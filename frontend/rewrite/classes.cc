@@ -52,13 +52,8 @@ bool FileRewriter::StartInTraining(NodeId definition) {
       continue;
     for (const NodeId statement : tree_.group(method, 4)) {
       if (!CallsBaseConstructor(tree_, statement)) continue;
-      const uint32_t next = source_.NextLineStart(tree_[statement].end);
-      if (!IndentOf(statement) || !EndsLine(statement) || next == source_.text().size())
-        return false;
-      edits_.push_back({next, next,
-                        absl::StrCat(*IndentOf(statement), tree_[tree_.group(method, 2)[0]].name,
-                                     ".set_train()", source_.newline())});
-      return true;
+      return InsertAfter(statement,
+                         absl::StrCat(tree_[tree_.group(method, 2)[0]].name, ".set_train()"));
     }
   }
   return false;

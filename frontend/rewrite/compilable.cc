@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/one_of.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/graph_mode/language.h"
@@ -37,7 +38,7 @@ bool HasPlainArguments(const python::Tree& tree, NodeId call) {
 }  // namespace
 
 bool FileRewriter::IsModelCode(NodeId node) const {
-  const NodeId function = FunctionAround(tree_, node);
+  const NodeId function = flow::FunctionAround(tree_, node);
   if (function == kNoNode || tree_[function].name == "__init__") return false;
   const flow::ClassId owner = index_.ClassAround({file_, function});
   if (owner != flow::kNoClass) return index_[owner].is_module || index_[owner].is_mixin;
@@ -86,7 +87,7 @@ bool FileRewriter::VisitDelete(NodeId statement) {
     return tree_.kind(target) == Kind::kName &&
            scopes_.symbols()[scopes_.SymbolOf(target)].scope != python::kModuleScope;
   };
-  const NodeId function = FunctionAround(tree_, statement);
+  const NodeId function = flow::FunctionAround(tree_, statement);
   if (!std::ranges::all_of(tree_.children(statement), is_local) || !IsModelCode(statement) ||
       TestsForBindings(tree_, function))
     return false;
@@ -113,6 +114,58 @@ bool FileRewriter::VisitSelfAssignment(NodeId statement) {
          "It changes nothing, and a graph cannot assign to an attribute.");
   removed_.push_back(statement);
   return true;
+}
+
+bool FileRewriter::VisitQuietBlock(NodeId statement) {
+  const std::span<const NodeId> items = tree_.group(statement, 0);
+  const std::span<const NodeId> body = tree_.group(statement, 1);
+  const auto calls = [&](NodeId call, std::string_view path) {
+    return tree_.kind(call) == Kind::kCall &&
+           flow_.project().Resolve(file_, tree_.child(call, 0)).path == path;
+  };
+  if (items.size() != 1 || !tree_.text(items[0]).ends_with("()") || body.size() < 2 ||
+      !calls(tree_.child(items[0], 0), "warnings.catch_warnings") ||
+      tree_.kind(body[0]) != Kind::kExprStatement || !IndentOf(statement) ||
+      !IsInForward(tree_, statement))
+    return false;
+  const NodeId filter = tree_.child(body[0], 0);
+  const auto is_one_line = [&](NodeId line) {
+    return (tree_.kind(line) == Kind::kAssign || tree_.kind(line) == Kind::kReturn) &&
+           IndentOf(line) && !absl::StrContains(tree_.text(line), '\n');
+  };
+  if (!calls(filter, "warnings.simplefilter") || tree_.children(filter).size() < 2 ||
+      python::StringValue(tree_, tree_.child(filter, 1)) != "ignore" ||
+      !std::ranges::all_of(body.subspan(1), is_one_line))
+    return false;
+  Record(tree_.child(items[0], 0), Finding::Outcome::kNative, "warnings.catch_warnings",
+         "its block", "A graph cannot enter it, and PyTorch's warnings are gone.");
+  edits_.push_back(
+      {source_.LineStart(tree_[statement].begin), source_.NextLineStart(tree_[body[0]].end), ""});
+  for (const NodeId line : body.subspan(1)) {
+    edits_.push_back({source_.LineStart(tree_[line].begin), tree_[line].begin,
+                      std::string(*IndentOf(statement))});
+    Visit(line);
+  }
+  return true;
+}
+
+std::optional<std::string> FileRewriter::SizesAsList(NodeId call) {
+  const NodeId made = tree_.child(tree_.child(call, 0), 0);
+  if (tree_.kind(made) != Kind::kCall || !HasPlainArguments(tree_, made) ||
+      names_.IsTaken(Name("list")) || names_.IsTaken(Name("range")))
+    return std::nullopt;
+  const std::optional<Reference> maker = ReferenceAt(tree_.child(made, 0));
+  const std::span<const NodeId> arguments = tree_.children(made).subspan(1);
+  const auto are_all = [&](Value kind) {
+    return !arguments.empty() &&
+           std::ranges::all_of(arguments, [&](NodeId each) { return ValueOf(each) == kind; });
+  };
+  const bool is_range = maker && maker->path == "torch.arange" && are_all(kinds_.integer);
+  if (!is_range && !(maker && maker->path == "torch.tensor" && are_all(kinds_.shape)))
+    return std::nullopt;
+  const std::string text = absl::StrJoin(
+      arguments, ", ", [&](std::string* out, NodeId each) { *out += CodeOf(each).AsArgument(); });
+  return absl::StrCat("list(", is_range ? absl::StrCat("range(", text, ")") : text, ")");
 }
 
 std::optional<std::string> FileRewriter::KeywordsAsDisplay(NodeId call) {
@@ -178,7 +231,7 @@ std::optional<std::string> FileRewriter::RoundedToInt(NodeId call) {
 }
 
 std::optional<std::string> FileRewriter::SuperWithClass(NodeId call) const {
-  const NodeId method = FunctionAround(tree_, call);
+  const NodeId method = flow::FunctionAround(tree_, call);
   const NodeId type = tree_.parent(tree_.parent(method));
   if (tree_.children(call).size() != 1 || tree_.kind(type) != Kind::kClassDef ||
       tree_.parent(type) != tree_.root() || !tree_.group(type, 0).empty() ||
@@ -217,6 +270,12 @@ FileRewriter::Rewritten FileRewriter::RewritePythonCall(NodeId call) {
            "It takes no keywords in a graph.");
     findings_.back().first = tree_[callee].end - name.text().size();
     return Code{absl::StrCat(CodeOf(callee).text, "(", *display, ")")};
+  }
+  if (name == "tolist" && tree_.kind(callee) == Kind::kAttribute) {
+    const std::optional<std::string> text = SizesAsList(call);
+    if (!text) return std::nullopt;
+    Record(call, Finding::Outcome::kNative, "Tensor.tolist", "list");
+    return Code{*text};
   }
   if (name == "cast" && tree_.children(call).size() == 3 &&
       flow_.project().Resolve(file_, callee).path == "typing.cast" &&

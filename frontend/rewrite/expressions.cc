@@ -147,6 +147,8 @@ FileRewriter::Rewritten FileRewriter::RewriteOperator(NodeId node) {
   const bool is_comparison = tree_.kind(node) == Kind::kCompare;
   const Op op = tree_[is_comparison ? children[1] : node].op;
   const NodeId right = is_comparison ? tree_.child(children[1], 0) : children.back();
+  if (Rewritten code = children.size() == 2 ? RewriteTest(node, op, right) : std::nullopt)
+    return code;
   // It is so beside an imaginary number too, which the operand's kind does not show.
   const bool is_complex = (kinds_.DTypesOf(ValueOf(node)) & flow::kComplexes) != 0;
   if (children.size() > 2 || OperatorName(op).empty() ||
@@ -272,7 +274,8 @@ bool FileRewriter::VisitItemStore(NodeId statement) {
   const NodeId base = tree_.child(target, 0);
   const NodeId value = tree_.child(statement, 1);
   if (tree_.kind(base) != Kind::kName || !IsOwnLocal(flow_.project().file(file_), base) ||
-      !kinds_.IsOnly(ValueOf(base), KindsOf(ValueKind::kTensor)) ||
+      !(kinds_.IsOnly(ValueOf(base), KindsOf(ValueKind::kTensor)) ||
+        (ValueOf(base) == kinds_.data && flow::IndexItems(tree_, target).size() > 1)) ||
       HasMark(target, flow::kSeen | flow::kLinked) || TroubleOf(target) == IndexTrouble::kNone ||
       PurityOf(tree_, tree_.child(target, 1)) == Purity::kEffectful)
     return false;

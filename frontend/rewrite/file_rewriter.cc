@@ -105,6 +105,9 @@ void FileRewriter::Visit(NodeId node) {
     case Kind::kFunctionDef:
       BindOnEveryPath(node);
       break;
+    case Kind::kWith:
+      if (VisitQuietBlock(node)) return;
+      break;
     case Kind::kDelete:
       if (VisitDelete(node)) return;
       break;
@@ -177,6 +180,13 @@ bool FileRewriter::EndsLine(NodeId statement) const {
   const size_t next = source_.text().find_first_not_of(" \t", tree_[statement].end);
   return next == std::string_view::npos || source_.text()[next] == '#' ||
          source_.text()[next] == '\n' || source_.text()[next] == '\r';
+}
+
+bool FileRewriter::InsertAfter(NodeId statement, std::string_view line) {
+  const uint32_t next = source_.NextLineStart(tree_[statement].end);
+  if (!IndentOf(statement) || !EndsLine(statement) || next == source_.text().size()) return false;
+  edits_.push_back({next, next, absl::StrCat(*IndentOf(statement), line, source_.newline())});
+  return true;
 }
 
 bool FileRewriter::RunsAtImport(NodeId node) const {

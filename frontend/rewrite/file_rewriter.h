@@ -64,6 +64,8 @@ class FileRewriter {
   std::optional<std::string_view> IndentOf(NodeId statement) const;
   // Whether only a comment follows a statement on its line.
   bool EndsLine(NodeId statement) const;
+  // Adds a line after a statement. Returns false if the layout has no place for it.
+  bool InsertAfter(NodeId statement, std::string_view line);
   bool RunsAtImport(NodeId node) const;
   std::string Compat(std::string_view name);
   std::string Quoted(std::string_view text) const;
@@ -91,6 +93,8 @@ class FileRewriter {
   void CollectFilledContainers(NodeId node, std::vector<std::string_view>& filled) const;
   // Whether a method is called on a list, in a function that takes a tensor.
   bool IsListInModelCode(NodeId call) const;
+  // `a.type() == b.type()`, and `^` between two tests.
+  Rewritten RewriteTest(NodeId operation, python::Op op, NodeId right);
   bool RemoveDecorator(NodeId decorator);
   bool ReadsUnderscore();
 
@@ -103,7 +107,11 @@ class FileRewriter {
   bool VisitDelete(NodeId statement);
   // What is left of `self.a = self.a.to(device)`.
   bool VisitSelfAssignment(NodeId statement);
+  // A block that only silences warnings. Those of PyTorch are gone.
+  bool VisitQuietBlock(NodeId statement);
   Rewritten RewritePythonCall(NodeId call);
+  // `tolist` of a tensor that is made from sizes there and then.
+  std::optional<std::string> SizesAsList(NodeId call);
   std::optional<std::string> KeywordsAsDisplay(NodeId call);
   std::optional<std::string> MapAsComprehension(NodeId call);
   std::optional<std::string> ReversedAsSlice(NodeId call);
@@ -180,11 +188,17 @@ class FileRewriter {
 
   // layers.cc
   Rewritten RewriteLayerCall(NodeId call, const rules::Api& api, std::span<const Actual> actuals);
-  // What stands for a layer's class where it is not called, if MindSpore's layer will do.
-  std::optional<Code> NativeClass(NodeId node, const rules::Definition& type);
-  // A callable that builds MindSpore's layer from arguments like these, and refuses all others.
-  std::optional<Code> Factory(const rules::Definition& type, std::span<const NodeId> arguments);
-  std::optional<size_t> ArityOfFactory(NodeId call, const rules::Definition& type);
+  // MindSpore's layer. A last `**kwargs` is passed on to it, if the rule says that it may be.
+  std::optional<Spelling> SpellNatively(NodeId call, const rules::Definition& type,
+                                        std::span<const Actual> actuals);
+  // What stands for a class or a function where it is not called, if MindSpore's will do.
+  std::optional<Code> NativeValue(NodeId node, const rules::Definition& type);
+  // A native callable that does what the rule does with such arguments, and refuses all others.
+  // `arguments` are those of one call, or empty for any.
+  std::optional<Code> Factory(const rules::Definition& rule, const NativeLayers::Keywords& keywords,
+                              std::span<const Actual> arguments = {});
+  std::optional<NativeLayers::Keywords> KeywordsOfFactory(NodeId call,
+                                                          const rules::Definition& rule);
 
   // writes.cc
   Rewritten RewriteWrite(NodeId call, const rules::Api& api, Actuals actuals);
@@ -192,6 +206,9 @@ class FileRewriter {
   Spelling NewValue(NodeId call, const rules::Api& api, Actuals actuals, const Actual& source);
   Code CallWriter(NodeId call, const rules::Api& api, Actuals actuals, const Actual& target,
                   bool is_detached);
+  bool SeemsParameter(NodeId target) const;
+  // Whether a write can be MindSpore's own `set_data`.
+  bool CanSetData(NodeId write, NodeId target) const;
   bool ChangesDType(NodeId call, const rules::Api& api) const;
   void VisitAugAssign(NodeId statement);
   // A view that takes part in a write which is seen through another view.

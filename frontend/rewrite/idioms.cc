@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "frontend/flow/syntax.h"
 #include "frontend/rewrite/file_rewriter.h"
 
 namespace sporeport::rewrite {
@@ -90,12 +91,7 @@ void FileRewriter::NameWeightsAgain(NodeId definition) {
     if (tree_[member].name != "forward") CollectFilledContainers(member, filled);
   }
   if (std::ranges::adjacent_find(filled, std::not_equal_to()) == filled.end()) return;
-  const NodeId last = tree_.group(*init, 4).back();
-  const uint32_t next = source_.NextLineStart(tree_[last].end);
-  if (!IndentOf(last) || !EndsLine(last) || next == source_.text().size()) return;
-  edits_.push_back(
-      {next, next,
-       absl::StrCat(*IndentOf(last), "self.update_parameters_name()", source_.newline())});
+  InsertAfter(tree_.group(*init, 4).back(), "self.update_parameters_name()");
 }
 
 bool FileRewriter::IsListInModelCode(NodeId call) const {
@@ -116,6 +112,35 @@ bool FileRewriter::IsListInModelCode(NodeId call) const {
                              [&](NodeId parameter) { return is_annotated(parameter, "Tensor"); });
 }
 
+FileRewriter::Rewritten FileRewriter::RewriteTest(NodeId operation, python::Op op, NodeId right) {
+  const NodeId left = tree_.child(operation, 0);
+  const auto joined = [&](std::string_view a, python::Op between, std::string_view b) {
+    return Code{absl::StrCat(a, " ", python::Spelling(between), " ", b), Precedence::kComparison};
+  };
+  if (op == python::Op::kBitXor && ValueOf(left) == kinds_.boolean &&
+      ValueOf(right) == kinds_.boolean && IsModelCode(operation)) {
+    Record(operation, Finding::Outcome::kNative, "^", "!=", "A graph has no '^' for bools.");
+    return joined(CodeOf(left).At(Precedence::kBitOr), python::Op::kNotEq,
+                  CodeOf(right).At(Precedence::kBitOr));
+  }
+  if (op != python::Op::kEq && op != python::Op::kNotEq) return std::nullopt;
+  const auto typed = [&](NodeId call) {
+    const bool asks = tree_.kind(call) == Kind::kCall && tree_.text(call).ends_with(".type()");
+    return asks ? tree_.child(tree_.child(call, 0), 0) : kNoNode;
+  };
+  const auto is_tensor = [&](NodeId node) { return kinds_.SeemsTensor(ValueOf(node)); };
+  const NodeId first = typed(left);
+  const NodeId second = typed(right);
+  if (first == kNoNode || second == kNoNode || !is_tensor(first) || !is_tensor(second))
+    return std::nullopt;
+  const auto dtype = [&](NodeId tensor) {
+    Record(tree_.parent(tree_.parent(tensor)), Finding::Outcome::kNative, "Tensor.type", ".dtype");
+    return CodeOf(flow::WithoutDetach(tree_, tensor)).AsReceiver() + ".dtype";
+  };
+  const std::string one = dtype(first);
+  return joined(one, op, dtype(second));
+}
+
 bool FileRewriter::RemoveDecorator(NodeId decorator) {
   const NodeId definition = tree_.parent(tree_.parent(decorator));
   const uint32_t line = source_.LineStart(tree_[decorator].begin);
@@ -133,16 +158,11 @@ bool FileRewriter::CutFromWrapped(NodeId wrapper) {
   const bool reads_signatures = std::ranges::any_of(
       std::array{"signature", "getfullargspec", "__wrapped__", "pytest", "fire", "typer"},
       [&](const char* name) { return survey_.Reads(Name(name)); });
-  const uint32_t next = source_.NextLineStart(tree_[wrapper].end);
-  if (reads_signatures || tree_.group(wrapper, 0).size() != 1 || !IndentOf(wrapper) ||
-      tree_.kind(tree_.parent(tree_.parent(wrapper))) != Kind::kFunctionDef || !EndsLine(wrapper) ||
-      next == source_.text().size())
-    return false;
-  edits_.push_back({next, next,
-                    absl::StrCat(*IndentOf(wrapper), "del ", tree_[wrapper].name,
-                                 ".__wrapped__  # MindSpore's compiler would skip the wrapper",
-                                 source_.newline())});
-  return true;
+  return !reads_signatures && tree_.group(wrapper, 0).size() == 1 &&
+         tree_.kind(tree_.parent(tree_.parent(wrapper))) == Kind::kFunctionDef &&
+         InsertAfter(wrapper,
+                     absl::StrCat("del ", tree_[wrapper].name,
+                                  ".__wrapped__  # MindSpore's compiler would skip the wrapper"));
 }
 
 void FileRewriter::VisitDecorator(NodeId decorator) {

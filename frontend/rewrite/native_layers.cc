@@ -70,9 +70,9 @@ void NativeLayers::NoteUse(Site site, Value receiver, Name attribute, Access acc
   }
 }
 
-void NativeLayers::NoteClassAsValue(const Layer& type, bool is_followed) {
+void NativeLayers::NoteAsValue(const Layer& type, bool is_followed) {
   values_.insert(&type);
-  if (!is_followed || type.native == nullptr) NoteOtherMaker(type);
+  if (!is_followed || (type.is_class && type.native == nullptr)) NoteOtherMaker(type);
 }
 
 void NativeLayers::NoteTypeTest(Site site, const Layer& type) {
@@ -88,6 +88,17 @@ void NativeLayers::NoteTypeTest(Site site, const Layer& type) {
 void NativeLayers::NoteCall(Site call, const rules::Definition& rule) {
   used_.insert(&rule);
   if (rule.native != nullptr) constructions_.emplace_back(&rule, call);
+}
+
+void NativeLayers::NoteInput(Site call, Value callee, bool has_batch) {
+  const Layer* layer = kinds_.RuleClassOf(callee);
+  if (layer != nullptr && layer->needs_batch) {
+    if (has_batch) batched_.insert(layer);
+    if (!has_batch) obstacles_.try_emplace(layer, call);
+  } else if (kinds_.kind(callee) == ValueKind::kUnion || layer != nullptr ||
+             kinds_.IsOnly(callee, flow::kContainerKinds)) {
+    for (const Value part : kinds_.parts(callee)) NoteInput(call, part, has_batch);
+  }
 }
 
 void NativeLayers::NoteWalk(Site site) {
@@ -106,11 +117,16 @@ bool NativeLayers::IsBuiltElsewhere(const Layer& layer) const {
 }
 
 void NativeLayers::Settle(absl::FunctionRef<bool(Site)> builds_native,
-                          absl::FunctionRef<std::optional<size_t>(Site, const Layer&)> arity) {
+                          absl::FunctionRef<std::optional<Keywords>(Site, const Layer&)> keywords) {
+  for (const auto& calls : {constructions_, value_calls_}) {
+    for (const auto& [type, call] : calls) {
+      if (type->needs_batch && !batched_.contains(type)) obstacles_.try_emplace(type, call);
+    }
+  }
   for (const auto& [type, call] : value_calls_) {
-    if (!CanBeNative(*type) || made_otherwise_.contains(type)) continue;
-    const std::optional<size_t> count = arity(call, *type);
-    if (!count || factories_.try_emplace(type, *count).first->second != *count)
+    if (!CanHaveFactory(*type)) continue;
+    const std::optional<Keywords> given = keywords(call, *type);
+    if (!given || factories_.try_emplace(type, *given).first->second != *given)
       NoteOtherMaker(*type);
   }
   for (const Layer* type : values_) {
@@ -143,11 +159,9 @@ std::optional<Site> NativeLayers::ObstacleOf(const Layer& layer) const {
   return found == obstacles_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<size_t> NativeLayers::FactoryArity(const Layer& layer) const {
+const NativeLayers::Keywords* NativeLayers::FactoryKeywords(const Layer& layer) const {
   const auto found = factories_.find(&layer);
-  if (found == factories_.end() || !CanBeNative(layer) || made_otherwise_.contains(&layer))
-    return std::nullopt;
-  return found->second;
+  return found != factories_.end() && CanHaveFactory(layer) ? &found->second : nullptr;
 }
 
 Name NativeLayers::Renamed(Value receiver, Name attribute) const {

@@ -20,6 +20,8 @@ namespace sporeport::rewrite {
 class NativeLayers {
  public:
   using Layer = rules::Definition;
+  // The keyword of each argument of a call, or the empty name.
+  using Keywords = std::vector<Name>;
   enum class Access : uint8_t {
     kRead,   // `layer.name`, which can be renamed, and raises if there is none
     kProbe,  // `hasattr`, an operator, or anything else that cannot be renamed
@@ -33,8 +35,8 @@ class NativeLayers {
 
   // What the group does, in any order.
   void NoteUse(flow::Site site, analysis::Value receiver, Name attribute, Access access);
-  // `is_followed` says that the analysis sees where the class goes from here.
-  void NoteClassAsValue(const Layer& type, bool is_followed);
+  // A class or a function. `is_followed` says that the analysis sees where it goes from here.
+  void NoteAsValue(const Layer& type, bool is_followed);
   // A test against a class that is held in a variable, or one of an exact type.
   void NoteOpenTypeTest(flow::Site site) { open_test_ = open_test_.value_or(site); }
   void NoteTypeTest(flow::Site site, const Layer& type);
@@ -44,12 +46,14 @@ class NativeLayers {
   void NoteCallOfValue(flow::Site call, const Layer& type) {
     value_calls_.emplace_back(&type, call);
   }
+  // A call of a layer or a container. `has_batch` says that its input seems to have three axes.
+  void NoteInput(flow::Site call, analysis::Value callee, bool has_batch);
   void NoteWalk(flow::Site site);
   // Decides. `builds_native` says whether a call of a layer's class has a MindSpore spelling.
-  // `arity` gives the number of arguments of a call through a value, if a factory of MindSpore's
-  // layer that takes just those would do.
+  // `keywords` gives those of a call through a value, if a native callable that takes just such
+  // arguments would do.
   void Settle(absl::FunctionRef<bool(flow::Site)> builds_native,
-              absl::FunctionRef<std::optional<size_t>(flow::Site, const Layer&)> arity);
+              absl::FunctionRef<std::optional<Keywords>(flow::Site, const Layer&)> keywords);
 
   bool CanBeNative(const Layer& layer) const {
     return layer.native != nullptr && !obstacles_.contains(&layer);
@@ -60,8 +64,8 @@ class NativeLayers {
   bool IsTestedNatively(const Layer& layer) const {
     return CanBeNative(layer) && pledges_.contains(&layer);
   }
-  // The number of arguments of the factory that stands for a class as a value, if one does.
-  std::optional<size_t> FactoryArity(const Layer& layer) const;
+  // The arguments of the native callable that stands for a rule as a value; null if none does.
+  const Keywords* FactoryKeywords(const Layer& layer) const;
   // What an attribute that is read is called in the output.
   Name Renamed(analysis::Value receiver, Name attribute) const;
 
@@ -70,6 +74,9 @@ class NativeLayers {
   void Observe(flow::Site site, const Layer* type, Name attribute, Access access);
   // The new name, if all that the receiver may be gives the attribute the same one.
   std::optional<Name> CommonRename(analysis::Value receiver, Name attribute) const;
+  bool CanHaveFactory(const Layer& type) const {
+    return (!type.is_class || CanBeNative(type)) && !made_otherwise_.contains(&type);
+  }
   bool IsBuiltElsewhere(const Layer& layer) const;
 
   const flow::Kinds& kinds_;
@@ -80,8 +87,9 @@ class NativeLayers {
   std::vector<std::pair<analysis::Value, flow::Site>> renamed_;
   absl::flat_hash_set<std::tuple<analysis::Value, Name, Access>> noted_;
   absl::flat_hash_set<const Layer*> made_otherwise_;
+  absl::flat_hash_set<const Layer*> batched_;
   absl::flat_hash_set<const Layer*> values_;
-  absl::flat_hash_map<const Layer*, size_t> factories_;
+  absl::flat_hash_map<const Layer*, Keywords> factories_;
   std::vector<std::pair<const Layer*, flow::Site>> value_calls_;
   std::optional<flow::Site> open_test_;
   absl::flat_hash_set<const rules::Definition*> used_;

@@ -84,10 +84,16 @@ std::vector<Printer::Argument> Printer::ArgumentsOf(const Term& call) {
 
   std::vector<Argument> arguments;
   bool needs_keywords = false;
+  const Term* passed_on = nullptr;
   for (size_t place = 0; place + 1 < call.parts.size(); ++place) {
     const Term* part = call.parts[place + 1];
     Argument argument = part->form == Form::kKeyword ? Argument{part->name, part->parts[0]}
                                                      : Argument{Name(), part};
+    if (argument.value->form == Form::kUser && argument.value->actual->is_passed_on) {
+      passed_on = argument.value;
+      needs_keywords = true;
+      continue;
+    }
     const auto parameter =
         part->form == Form::kKeyword
             ? std::ranges::find(signature, part->name.text(), &rules::TargetParameter::name)
@@ -109,6 +115,7 @@ std::vector<Printer::Argument> Printer::ArgumentsOf(const Term& call) {
     }
     arguments.push_back(argument);
   }
+  if (passed_on != nullptr) arguments.push_back({Name(), passed_on});
   return arguments;
 }
 

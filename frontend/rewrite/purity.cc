@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/one_of.h"
 #include "frontend/rules/catalog.h"
 
 namespace sporeport::rewrite {
@@ -18,9 +19,8 @@ Purity PurityOfCall(const python::Tree& tree, NodeId call) {
   const NodeId callee = tree.child(call, 0);
   const std::string_view name = tree[callee].name.text();
   if (tree.kind(callee) == Kind::kName) {
-    return name == "len" || name == "int" || name == "float" || name == "min" || name == "max"
-               ? Purity::kRepeatable
-               : Purity::kEffectful;
+    return IsOneOf(name, {"len", "int", "float", "min", "max", "range"}) ? Purity::kRepeatable
+                                                                         : Purity::kEffectful;
   }
   if (name == "size" || name == "dim") return Purity::kRepeatable;
   if (tree.text(callee) == "torch.device" || tree.text(callee).starts_with("torch.cuda.") ||

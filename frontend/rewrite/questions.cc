@@ -128,6 +128,7 @@ std::optional<Truth> Questions::Ask(std::string_view fact,
   if (arguments.empty()) return std::nullopt;
   const Term& first = *arguments[0];
   if (fact == "rare") return TruthOf(first).seen_true ? TruthOf(first) : Truth::Of(false);
+  if (fact == "perhaps") return Truth::Of(TruthOf(first).seen_true);
   if (fact == "surely") return Truth::Of(TruthOf(first).is_true());
   if (fact == "reads") {
     return Truth::Of(std::ranges::any_of(arguments, [&](const Term* name) {
@@ -136,7 +137,7 @@ std::optional<Truth> Questions::Ask(std::string_view fact,
   }
   if (fact == "is_zero") {
     if (first.is_constant()) return Truth::Of(!IsTruthy(first.constant));
-    return Truth{first.is_quotient, true, true};
+    return Truth{first.may_be_zero, true, true};
   }
   if (fact == "same_dtype") return SameDType(arguments);
   if (fact == "may_hold_nan")

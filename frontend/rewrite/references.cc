@@ -65,7 +65,7 @@ Code FileRewriter::RewriteReference(NodeId node, const Reference& reference) {
     if (rule != nullptr && rule->is_layer) return {names_.Use("mindspore.nn") + ".Cell"};
     return any_type;
   }
-  if (std::optional<Code> native = rule != nullptr ? NativeClass(node, *rule) : std::nullopt) {
+  if (std::optional<Code> native = rule != nullptr ? NativeValue(node, *rule) : std::nullopt) {
     Record(node, Finding::Outcome::kNative, api->name.text(), native->text);
     return *std::move(native);
   }
@@ -109,6 +109,15 @@ FileRewriter::Rewritten FileRewriter::RewriteAttribute(NodeId node) {
   const std::optional<Name> renamed =
       RenamedAttribute(receiver, is_load ? survey_.layers().Renamed(receiver, name) : name);
   if (!renamed && is_load) return dispatched(name.text());
+  if (name == "forward" && renamed != name && flow::IsCallee(tree_, node) &&
+      (survey_.Reads(Name("register_forward_hook")) ||
+       survey_.Reads(Name("register_forward_pre_hook"))) &&
+      !kinds_.IsObject(receiver, flow::kSuper) &&
+      !kinds_.MayBe(receiver, KindsOf(ValueKind::kClass, ValueKind::kSymbol))) {
+    Record(node, Finding::Outcome::kCompat, name.text(), "ms_compat.forward_of",
+           "In a graph, 'construct' would run the module's hooks.");
+    return CallWith(Compat("forward_of"), kNoNode, {{{.node = owner}}});
+  }
   if (renamed.value_or(name) != name) {
     Record(node, Finding::Outcome::kNative, name.text(), std::string(renamed->text()));
     return Splice(node, {{static_cast<uint32_t>(tree_[node].end - name.text().size()),

@@ -146,10 +146,35 @@ TEST(Rewrite, AClassAsAValueIsNativeWhereItsCallsAllow) {
       Convert(head + "    return norm(3), act()\n"),
       HasSubstr(
           "norm=lambda num_features: nn.BatchNorm2d(num_features).set_train(), act=nn.ReLU)"));
-  for (const std::string use :
-       {"norm(3, momentum=0.2)", "norm(3), norm == nn.BatchNorm2d", "norm(3), [norm]"})
+  for (const std::string use : {"norm(3, momentum=None)", "norm(3), norm(3, eps=0.1)",
+                                "norm(3), norm == nn.BatchNorm2d", "norm(3), [norm]"})
     EXPECT_THAT(Convert(head + "    return " + use + "\n"),
                 HasSubstr("norm=ms_compat.BatchNorm2d"));
+}
+
+TEST(Rewrite, PassesKeywordsOnOnlyIfMindSporeTakesThem) {
+  const std::string head =
+      "from torch import nn\ndef f(**more):\n    return nn.Conv2d(1, 2, bias=False, **more)\n";
+  EXPECT_THAT(Convert(head + "f(kernel_size=3, padding=1)\n"),
+              HasSubstr(R"(nn.Conv2d(1, 2, pad_mode="pad", has_bias=False, **more))"));
+  for (const std::string use : {"f(kernel_size=3, groups=2)", "f(kernel_size=3, padding=(0, 1))",
+                                "f(**{'kernel_size': 3, 'groups': 2})"})
+    EXPECT_THAT(Convert(head + use + "\n"), HasSubstr("ms_compat.Conv2d"));
+}
+
+TEST(Rewrite, TakesMindSporesConv1dOnlyForABatch) {
+  const std::string head = "from torch import nn\ndef f(x, flag):\n    conv = nn.Conv1d(1, 2, 3)\n";
+  EXPECT_THAT(Convert(head + "    return conv(x.transpose(1, 2))\n"), HasSubstr("= nn.Conv1d"));
+  for (const std::string use :
+       {"conv(x)", "conv(x).transpose(1, 2)", "conv(x.transpose(1, 2) if flag else x)",
+        "conv(x.transpose(1, 2)), conv.parameters()"})
+    EXPECT_THAT(Convert(head + "    return " + use + "\n"), HasSubstr("ms_compat.Conv1d"));
+}
+
+TEST(Rewrite, NamesMindSporesFunctionIfEveryCallFitsIt) {
+  const std::string head = "import torch.nn.functional as F\ndef f(x, act=F.relu):\n    return ";
+  EXPECT_THAT(Convert(head + "act(x)\n"), HasSubstr("act=ops.relu"));
+  EXPECT_THAT(Convert(head + "act(x, inplace=False)\n"), HasSubstr("act=ms_compat."));
 }
 
 TEST(Rewrite, CopiesAListInAWayThatCompiles) {

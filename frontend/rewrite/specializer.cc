@@ -87,7 +87,7 @@ const Term* Specializer::FromUser(const Actual& actual, NodeId node) {
                     .value = actual.value == Value::kNothing ? facts_.values[node] : actual.value});
   if (actual.code) return term;
   term->is_computed = kind == Kind::kBinOp || kind == Kind::kUnaryOp || kind == Kind::kCompare;
-  term->is_quotient = IsQuotient(flow_.project().file(file_), node);
+  term->may_be_zero = MayBeZero(flow_.project().file(file_), node);
   term->constant = ConstantAt(tree_, node);
   if (term->is_constant()) term->value = Literal(term->constant)->value;
   if (kind == Kind::kImaginary) term->value = kinds_.foreign;

@@ -107,9 +107,13 @@ Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), laye
           if (word == "inf" || word == "infinity" || word == "nan")
             read_.emplace(word.substr(0, 3));
           if (text == "elementwise_mean") read_.emplace(text);
+          if (tree.kind(tree.parent(node)) == Kind::kSubscript ||
+              tree.kind(tree.parent(node)) == Kind::kDict)
+            loose_keywords_.emplace(text);
           break;
         }
         case Kind::kSubscript: {
+          NoteAxes(tree, node);
           const Value base = facts.values[tree.child(node, 0)];
           const bool is_slice = tree.kind(tree.child(node, 1)) == Kind::kSlice;
           if (!kinds_.MayBe(base, analysis::KindsOf(ValueKind::kObject))) break;
@@ -276,6 +280,16 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
   if (children.size() < 2) return;
   const std::string_view callee = tree[children[0]].name.text();
   has_complex_numbers_ |= callee == "complex";
+  NoteAxes(tree, node);
+  if (kinds_.MayBe(facts.values[children[0]], analysis::KindsOf(ValueKind::kObject))) {
+    layers_.NoteInput(site_, facts.values[children[0]],
+                      with_three_axes_ == flow::Site{file, flow::FunctionAround(tree, node)});
+  }
+  if (!IsTorchSymbol(kinds_, facts.values[children[0]])) {
+    for (const NodeId argument : children.subspan(1)) {
+      if (tree.kind(argument) == Kind::kKeyword) loose_keywords_.insert(tree[argument].name);
+    }
+  }
   const auto name_at = [&](size_t place) {
     const auto literal =
         place < children.size() ? python::StringValue(tree, children[place]) : std::nullopt;
@@ -313,12 +327,22 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
   }
 }
 
+void Survey::NoteAxes(const Tree& tree, NodeId node) {
+  if (!ShowsThreeAxes(tree, node)) return;
+  while (node != python::kNoNode && tree.kind(node) != Kind::kFunctionDef) {
+    if (tree.kind(node) == Kind::kIf || tree.kind(node) == Kind::kIfExp) return;
+    node = tree.parent(node);
+  }
+  with_three_axes_ = {site_.file, node};
+}
+
 void Survey::NoteHeldClasses(Value value) {
   if (!kinds_.MayBe(value, analysis::KindsOf(ValueKind::kSymbol))) return;
   for (const Value one : kinds_.alternatives(value)) {
     const rules::Api* api =
         IsTorchSymbol(kinds_, one) ? rules::Catalog::Get().Find(kinds_.name(one)) : nullptr;
-    if (api != nullptr && api->rule != nullptr && api->rule->native != nullptr)
+    if (api != nullptr && api->rule != nullptr &&
+        (api->rule->native != nullptr || !api->rule->is_class))
       layers_.NoteOtherMaker(*api->rule);
   }
 }
@@ -356,8 +380,8 @@ void Survey::VisitReference(python::FileId file, NodeId node) {
       layers_.NoteOtherMaker(rule);
     } else if (rule.is_layer && is_direct && IsTestedType(tree, node)) {
       layers_.NoteTypeTest(site_, rule);
-    } else if (rule.is_layer) {
-      layers_.NoteClassAsValue(rule, IsFollowed(flow_, site_, is_direct));
+    } else if (rule.is_layer || !rule.is_class) {
+      layers_.NoteAsValue(rule, IsFollowed(flow_, site_, is_direct));
     }
   }
 }

@@ -17,6 +17,8 @@ class Survey {
 
   // Whether the group names an attribute, imports a name, or spells "inf" or "nan".
   bool Reads(Name name) const { return read_.contains(name); }
+  // Whether some `**kwargs` of the group may hold this key.
+  bool MayPassOn(Name keyword) const { return loose_keywords_.contains(keyword); }
   // To be settled before the first file is rewritten.
   NativeLayers& layers() { return layers_; }
   const NativeLayers& layers() const { return layers_; }
@@ -38,6 +40,7 @@ class Survey {
   void VisitCall(python::FileId file, python::NodeId node);
   void VisitReference(python::FileId file, python::NodeId node);
   void NoteUse(analysis::Value receiver, Name attribute, Access access = Access::kProbe);
+  void NoteAxes(const python::Tree& tree, python::NodeId node);
   void NoteHeldClasses(analysis::Value value);
   void NoteUseOfSubclass(analysis::Value receiver, Name attribute, Access access);
   // Whether the classes of a type test are named there, and not held in a variable.
@@ -47,7 +50,9 @@ class Survey {
   const flow::Flow& flow_;
   const flow::Kinds& kinds_;
   absl::flat_hash_set<Name> read_;
-  flow::Site site_;  // The node in hand.
+  absl::flat_hash_set<Name> loose_keywords_;
+  flow::Site site_;             // The node in hand.
+  flow::Site with_three_axes_;  // The last function that, on every path, has met such a tensor.
   NativeLayers layers_;
   // By family; kNoClass stands for all.
   absl::flat_hash_set<std::pair<flow::ClassId, Name>> stores_;

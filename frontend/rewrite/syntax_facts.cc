@@ -84,18 +84,41 @@ bool HasOddText(const Tree& tree, NodeId node) {
                              [&](NodeId child) { return HasOddText(tree, child); });
 }
 
-// `OrderedDict([("conv", ...), ...])`, with names that a Cell takes.
-bool HasPlainKeys(const Tree& tree, NodeId node) {
+// Whether a Cell takes a name, as far as it is written out.
+bool IsPlainKey(const Tree& tree, NodeId node) {
+  const std::string key = python::StringValue(tree, node).value_or("");
+  return !HasOddText(tree, node) && (rules::OwnersOf(Name(key)) & rules::kCell) == 0 &&
+         key != "cell_list";
+}
+
+// Whether a variable starts as `OrderedDict()`, and its function gives it only such names.
+bool IsFilledWithPlainKeys(const python::File& file, NodeId variable) {
+  const Tree& tree = file.tree;
+  const python::SymbolId symbol = file.scopes.SymbolOf(variable);
+  const auto& bindings = file.scopes.symbols()[symbol].bindings;
+  const NodeId function = flow::FunctionAround(tree, variable);
+  if (bindings.size() != 1 || !tree.text(tree.parent(bindings[0])).ends_with("OrderedDict()") ||
+      function == kNoNode || tree.text(function).size() > kMaxSearchedText)
+    return false;
+  for (NodeId node = bindings[0] + 1; node < function; ++node) {
+    if (tree.kind(node) != Kind::kName || node == variable || file.scopes.SymbolOf(node) != symbol)
+      continue;
+    const NodeId user = tree.parent(node);
+    if (tree.kind(user) != Kind::kSubscript || !IsPlainKey(tree, tree.child(user, 1))) return false;
+  }
+  return true;
+}
+
+// `OrderedDict([("conv", ...), ...])`, or a variable that is filled with such names.
+bool HasPlainKeys(const python::File& file, NodeId node) {
+  const Tree& tree = file.tree;
+  if (tree.kind(node) == Kind::kName) return IsFilledWithPlainKeys(file, node);
   if (tree.kind(node) != Kind::kCall || tree[tree.child(node, 0)].name != "OrderedDict" ||
       tree.children(node).size() != 2 || tree.kind(tree.child(node, 1)) != Kind::kList)
     return false;
   return std::ranges::all_of(tree.children(tree.child(node, 1)), [&](NodeId pair) {
-    const std::optional<std::string> key =
-        tree.kind(pair) == Kind::kTuple && tree.children(pair).size() == 2
-            ? python::StringValue(tree, tree.child(pair, 0))
-            : std::nullopt;
-    return key && !HasOddText(tree, tree.child(pair, 0)) &&
-           (rules::OwnersOf(Name(*key)) & rules::kCell) == 0 && *key != "cell_list";
+    return tree.kind(pair) == Kind::kTuple && tree.children(pair).size() == 2 &&
+           tree.kind(tree.child(pair, 0)) != Kind::kName && IsPlainKey(tree, tree.child(pair, 0));
   });
 }
 
@@ -103,11 +126,12 @@ bool HasPlainKeys(const Tree& tree, NodeId node) {
 // as a layer's width. For a new Parameter, the name of a count will do.
 bool IsUsedAsSize(const Tree& tree, NodeId argument) {
   const std::string_view name = tree[argument].name.text();
-  const NodeId user = tree.parent(tree.parent(argument));
+  NodeId user = tree.parent(tree.parent(argument));
+  if (tree.kind(user) == Kind::kAttribute) user = tree.parent(tree.parent(user));
   if (tree.kind(user) == Kind::kCall && tree[tree.child(user, 0)].name == "Parameter" &&
       (name.starts_with("n_") || name.starts_with("num_") || name.ends_with("_dim")))
     return true;
-  const NodeId function = FunctionAround(tree, argument);
+  const NodeId function = flow::FunctionAround(tree, argument);
   const auto has_use = [&](const auto& self, NodeId node) -> bool {
     const std::span<const NodeId> children = tree.children(node);
     if (tree.kind(node) == Kind::kCall && children.size() > 2 &&
@@ -128,10 +152,26 @@ bool IsUsedAsSize(const Tree& tree, NodeId argument) {
          has_use(has_use, function);
 }
 
-bool IsDivision(const Tree& tree, NodeId node) {
-  return tree[node].op == python::Op::kFloorDiv ||
-         (tree.kind(node) == Kind::kCall && tree[tree.child(node, 0)].name == "int" &&
-          tree[tree.children(node).back()].op == python::Op::kDiv);
+bool IsInMish(const Tree& tree, NodeId argument) {
+  if (tree.kind(argument) != Kind::kCall || tree[tree.child(argument, 0)].name != "softplus")
+    return false;
+  NodeId tanh = tree.parent(argument);
+  if (tree.kind(tanh) == Kind::kAttribute) tanh = tree.parent(tanh);
+  const NodeId user = tree.parent(tanh);
+  return tree[user].op == python::Op::kMul ||
+         (tree.kind(user) == Kind::kCall &&
+          tree[tree.child(user, 0)].name.text().starts_with("mul"));
+}
+
+// Whether a size is rounded down by more than a half.
+bool MayVanish(const Tree& tree, NodeId node) {
+  const bool is_truncated =
+      tree.kind(node) == Kind::kCall && tree[tree.child(node, 0)].name == "int";
+  if (is_truncated) node = tree.children(node).back();
+  if (tree.kind(node) != Kind::kBinOp) return false;
+  const NodeId right = tree.child(node, 1);
+  return tree[node].op == (is_truncated ? python::Op::kDiv : python::Op::kFloorDiv) &&
+         tree.text(right) != "2";
 }
 
 bool IsDifference(const Tree& tree, NodeId node) {
@@ -190,6 +230,18 @@ bool IsRealNumber(const Tree& tree, NodeId node) {
   }
 }
 
+bool ShowsThreeAxes(const Tree& tree, NodeId node) {
+  if (tree.kind(node) == Kind::kSubscript) {
+    const std::span<const NodeId> items = flow::IndexItems(tree, node);
+    return items.size() == 3 && tree.kind(items[0]) == Kind::kSlice;
+  }
+  const std::string_view method = tree[tree.child(node, 0)].name.text();
+  const std::span<const NodeId> arguments = tree.children(node).subspan(1);
+  if (IsOneOf(method, {"permute", "view", "reshape"})) return arguments.size() == 3;
+  return IsOneOf(method, {"transpose", "size"}) &&
+         std::ranges::any_of(arguments, [&](NodeId axis) { return tree.text(axis) == "2"; });
+}
+
 bool IsDocstring(const Tree& tree, NodeId statement) {
   return tree.kind(statement) == Kind::kExprStatement &&
          tree.kind(tree.child(statement, 0)) == Kind::kString;
@@ -200,13 +252,8 @@ bool IsInFormatField(const Tree& tree, NodeId node) {
   return node != kNoNode;
 }
 
-NodeId FunctionAround(const Tree& tree, NodeId node) {
-  while (node != kNoNode && tree.kind(node) != Kind::kFunctionDef) node = tree.parent(node);
-  return node;
-}
-
 bool IsInForward(const Tree& tree, NodeId node) {
-  return absl::StrContains(tree[FunctionAround(tree, node)].name.text(), "forward");
+  return absl::StrContains(tree[flow::FunctionAround(tree, node)].name.text(), "forward");
 }
 
 bool StartsAtImport(const python::Project& project, flow::Site site) {
@@ -247,7 +294,8 @@ bool IsOwnLocal(const python::File& file, NodeId name) {
   const python::Symbol& symbol = file.scopes.symbols()[file.scopes.SymbolOf(name)];
   return symbol.scope != python::kModuleScope && !symbol.is_captured &&
          std::ranges::all_of(symbol.bindings, [&](NodeId binding) {
-           return file.tree.kind(file.tree.parent(binding)) == Kind::kAssign;
+           const Kind statement = file.tree.kind(file.tree.parent(binding));
+           return statement == Kind::kAssign || statement == Kind::kAugAssign;
          });
 }
 
@@ -262,18 +310,15 @@ std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
     return IsSequential(flow, flow.facts(argument.file).values[argument.node]);
   if (fact == "is_in_forward") return IsInForward(tree, argument.node);
   if (fact == "is_used_as_size") return IsUsedAsSize(tree, argument.node);
+  if (fact == "is_in_mish") return IsInMish(tree, argument.node);
   if (fact == "has_odd_text") return HasOddText(tree, argument.node);
-  if (fact == "has_plain_keys") return HasPlainKeys(tree, argument.node);
+  if (fact == "has_plain_keys")
+    return HasPlainKeys(flow.project().file(argument.file), argument.node);
   return std::nullopt;
 }
 
-bool IsQuotient(const python::File& file, NodeId node) {
-  const Tree& tree = file.tree;
-  if (tree.kind(node) != Kind::kName) return IsDivision(tree, node);
-  const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
-  const NodeId statement = bindings.size() == 1 ? tree.parent(bindings[0]) : kNoNode;
-  return tree.kind(statement) == Kind::kAssign &&
-         tree[tree.children(statement).back()].op == python::Op::kFloorDiv;
+bool MayBeZero(const python::File& file, NodeId node) {
+  return HoldsForSomeValue(file, node, MayVanish);
 }
 
 std::optional<int> PlaceInPair(const flow::Flow& flow, flow::Site attribute) {

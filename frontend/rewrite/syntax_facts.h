@@ -13,7 +13,7 @@ namespace sporeport::rewrite {
 std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument, std::string_view fact);
 
 // Whether a size is rounded down, here or where its variable is assigned.
-bool IsQuotient(const python::File& file, python::NodeId node);
+bool MayBeZero(const python::File& file, python::NodeId node);
 
 // Whether an index is a difference or a negation, here or where its variable is assigned.
 bool MayBeNegative(const python::File& file, python::NodeId node);
@@ -24,7 +24,7 @@ bool SeemsMask(const python::File& file, python::NodeId node);
 // Whether arithmetic on numbers surely gives no integer.
 bool IsRealNumber(const python::Tree& tree, python::NodeId node);
 
-// Whether a name is a variable that only plain assignments in its own function bind.
+// Whether a name is a variable that only assignments in its own function bind.
 bool IsOwnLocal(const python::File& file, python::NodeId name);
 
 // Whether a class that is a value here only goes where the analysis follows it, and is not compared
@@ -35,14 +35,14 @@ bool IsFollowed(const flow::Flow& flow, flow::Site site, bool is_direct);
 // functions and variables. Only then is it rewritten where it stands.
 bool StartsAtImport(const python::Project& project, flow::Site site);
 
+// Whether a call or a subscript is one for a tensor of three axes, as `x.transpose(1, 2)` is.
+bool ShowsThreeAxes(const python::Tree& tree, python::NodeId node);
+
 // Whether a statement is a string alone.
 bool IsDocstring(const python::Tree& tree, python::NodeId statement);
 
 // Whether a node lies between the braces of an f-string.
 bool IsInFormatField(const python::Tree& tree, python::NodeId node);
-
-// The innermost `def` that a node is or lies in, or kNoNode.
-python::NodeId FunctionAround(const python::Tree& tree, python::NodeId node);
 
 // Whether a node lies in a method that a compiled model is likely to run.
 bool IsInForward(const python::Tree& tree, python::NodeId node);

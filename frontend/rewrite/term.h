@@ -53,6 +53,7 @@ struct Actual {
   Value value = Value::kNothing;            // Of `code`, if it is not the node's.
   bool is_made_plain = false;
   bool is_repeatable = false;  // Of `code`.
+  bool is_passed_on = false;   // It may lie in the `**kwargs` that `code` spells.
 };
 
 // An expression that is left when a rule has been run on what is known.
@@ -82,9 +83,9 @@ struct Term {
   Form form = Form::kOpaque;
   python::Op op = python::Op::kNoOp;
   bool has_items = false;
-  bool is_tensor = false;      // Whatever `value` says.
-  bool is_computed = false;    // The result of an operator.
-  bool is_quotient = false;    // Rounded down, and so perhaps zero.
+  bool is_tensor = false;    // Whatever `value` says.
+  bool is_computed = false;  // The result of an operator.
+  bool may_be_zero = false;
   bool is_made_plain = false;  // NumPy scalars in it are written as Python numbers.
   Name name = {};
   NodeId node = python::kNoNode;

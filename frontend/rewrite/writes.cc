@@ -30,6 +30,11 @@ const rules::Api& ApiOfWrite(const python::Tree& tree, NodeId call) {
   return *rules::Catalog::Get().TensorMember(tree[tree.child(call, 0)].name);
 }
 
+bool IsWeight(const python::Tree& tree, NodeId node) {
+  return tree.kind(node) == Kind::kAttribute &&
+         (tree[node].name == "weight" || tree[node].name == "bias");
+}
+
 // Whether the backward pass does without the old value.
 bool ForgetsOldValue(const rules::Api& api) {
   return api.name == "Tensor.add_" || api.name == "Tensor.sub_" || api.name == "Tensor.copy_" ||
@@ -47,6 +52,21 @@ bool FileRewriter::ChangesDType(NodeId call, const rules::Api& api) const {
          std::ranges::any_of(tree_.children(call).subspan(1), [&](NodeId argument) {
            return (kinds_.DTypesOf(ValueOf(argument)) & flow::kDoubles) != 0;
          });
+}
+
+bool FileRewriter::SeemsParameter(NodeId target) const {
+  return (IsWeight(tree_, target) || kinds_.Has(ValueOf(target), kinds_.parameter)) &&
+         !kinds_.MayBe(ValueOf(target), KindsOf(ValueKind::kTensor));
+}
+
+bool FileRewriter::CanSetData(NodeId write, NodeId target) const {
+  // On anything but a parameter, `set_data` raises. With weight_norm and its like, a layer's
+  // `weight` is a plain tensor. A graph has no `set_data`.
+  return SeemsParameter(target) &&
+         (IsWeight(tree_, target) ||
+          kinds_.IsOnly(ValueOf(target), KindsOf(ValueKind::kReference, ValueKind::kNone))) &&
+         !survey_.Reads(Name("weight_norm")) && !survey_.Reads(Name("spectral_norm")) &&
+         !HasMark(write, flow::kLinked) && !IsInForward(tree_, write);
 }
 
 FileRewriter::Spelling FileRewriter::NewValue(NodeId call, const rules::Api& api, Actuals actuals,
@@ -95,11 +115,6 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
   while (FoldedInto(tree_, root) != kNoNode) root = flow::InPlaceReceiver(tree_, root);
   const NodeId target = flow::WithoutDetach(tree_, root);
   const bool is_statement = tree_.kind(tree_.parent(call)) == Kind::kExprStatement;
-  const bool is_weight = tree_.kind(target) == Kind::kAttribute &&
-                         (tree_[target].name == "weight" || tree_[target].name == "bias");
-  // On anything but a parameter, `set_data` raises.
-  const bool is_parameter = (is_weight || kinds_.Has(ValueOf(target), kinds_.parameter)) &&
-                            !kinds_.MayBe(ValueOf(target), KindsOf(ValueKind::kTensor));
   const bool is_detached = target != root && ValueOf(target) != kinds_.parameter;
   const bool is_item = HasMark(target, flow::kItemWrite);
   const bool is_repeatable = PurityOf(tree_, target) == Purity::kRepeatable;
@@ -133,22 +148,15 @@ FileRewriter::Rewritten FileRewriter::RewriteWrite(NodeId call, const rules::Api
   }
 
   const bool needs_snapshot =
-      !is_parameter && !is_detached && !(ForgetsOldValue(api) && root == actuals[0].node);
+      !SeemsParameter(target) && !is_detached && !(ForgetsOldValue(api) && root == actuals[0].node);
   const Actual old{
       .code = Code{absl::StrCat(needs_snapshot ? Compat("snapshot") : "", "(", place.text, ")")},
       .is_repeatable = true};
   const std::string value =
       NewValue(call, api, actuals, needs_snapshot ? old : source).code->AsArgument();
-  // With weight_norm and its like, a layer's `weight` is a plain tensor. A graph has no `set_data`.
-  const bool is_surely_stored =
-      !survey_.Reads(Name("weight_norm")) && !survey_.Reads(Name("spectral_norm"));
   const bool keeps_shape =
       flow::SharingOf(*api.callable()) == flow::Sharing::kFresh && !ChangesDType(call, api);
-  if (is_statement && is_parameter &&
-      (is_weight ||
-       kinds_.IsOnly(ValueOf(target), KindsOf(ValueKind::kReference, ValueKind::kNone))) &&
-      is_surely_stored && keeps_shape && !HasMark(call, flow::kLinked) &&
-      !IsInForward(tree_, call)) {
+  if (is_statement && keeps_shape && CanSetData(call, target)) {
     return Code{absl::StrCat(place.AsReceiver(), ".set_data(", value, ")")};
   }
   findings_.back().second.outcome = Finding::Outcome::kCompat;
@@ -199,6 +207,13 @@ void FileRewriter::VisitAugAssign(NodeId statement) {
     const Code number = CodeOf({.node = operand, .is_made_plain = true}, operand);
     return Replace(statement,
                    absl::StrCat(place, " = ", place, " ", python::Spelling(op), " ", number.text));
+  }
+  const bool is_arithmetic = op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kDiv;
+  if (changed != target && is_arithmetic && !has_odd_operand && CanSetData(statement, changed)) {
+    Record(statement, Finding::Outcome::kNative, api, ".set_data");
+    return Replace(statement,
+                   absl::StrCat(place, ".set_data(", place, " ", python::Spelling(op), " ",
+                                CodeOf(operand).At(OperandPrecedence(op, false)), ")"));
   }
   Record(statement, Finding::Outcome::kCompat, api, "ms_compat.augment",
          is_seen ? "Other code sees this write." : "");

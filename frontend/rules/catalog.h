@@ -33,8 +33,10 @@ struct Definition {
   const Definition* native = nullptr;                    // Builds MindSpore's own layer.
   absl::flat_hash_set<Name> keeps;                       // The attributes that the two share.
   absl::flat_hash_map<Name, Name> renames;               // Those that have another name there.
-  Name native_class;       // Such as `nn.Dense`, if that stands for this layer alone.
-  bool has_cells = false;  // MindSpore's layer holds Cells of its own.
+  absl::flat_hash_set<Name> passes;                      // The keywords that both take alike.
+  Name native_class;         // Such as `nn.Dense`, if that stands for this layer alone.
+  bool has_cells = false;    // MindSpore's layer holds Cells of its own.
+  bool needs_batch = false;  // It takes only sequences of three axes.
 
   // The place of a parameter, or -1.
   int ParameterIndex(Name parameter) const;

@@ -97,10 +97,13 @@ void Definitions::ReadNativeMark(Definition& layer, NodeId mark) {
   const Tree& source = package_.file(layer.file).tree;
   for (const NodeId keyword : source.children(mark).subspan(1)) {
     layer.has_cells |= source[keyword].name == "has_cells";
+    layer.needs_batch |= source[keyword].name == "needs_batch";
     const std::string names = python::StringValue(source, source.child(keyword, 0)).value_or("");
     for (const std::string_view name : absl::StrSplit(names, ' ', absl::SkipEmpty())) {
       const std::pair<std::string_view, std::string_view> pair = absl::StrSplit(name, '=');
-      if (pair.second.empty()) {
+      if (source[keyword].name == "passes") {
+        layer.passes.emplace(name);
+      } else if (pair.second.empty()) {
         layer.keeps.emplace(name);
       } else {
         layer.renames.emplace(pair.first, pair.second);

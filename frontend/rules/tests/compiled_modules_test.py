@@ -137,33 +137,61 @@ class Holder(nn.Cell):
         return self.held(x)
 
 
-def double_input(module, inputs):
-    return (inputs[0] * 2,)
+class Looping(Holder):
+    def construct(self, x):
+        for child in ms_compat.children(self):
+            x = child(x)
+        return x
 
 
-def double_output(module, inputs, output):
-    return output * 2
+def shift_input(module, inputs):
+    return inputs[0] + 1
+
+
+def scale_output(module, args, kwargs, output):
+    return output * args[0]
 
 
 @pytest.mark.parametrize(
-    ("register", "hook"),
-    [(ms_compat.register_forward_pre_hook, double_input), (ms_compat.register_forward_hook, double_output)],
+    "place",
+    [
+        lambda cell: cell,
+        Holder,
+        Looping,
+        nn.SequentialCell,
+        lambda cell: Holder(ms_compat.Sequential(cell)),
+        lambda cell: Holder(Branches([cell])),
+    ],
 )
-def test_an_export_never_drops_a_hook(register, hook, tmp_path):
-    def exported(cell):
-        ms.export(cell, _input(), file_name=str(tmp_path / "model"), file_format="MINDIR")
-        return nn.GraphCell(ms.load(str(tmp_path / "model.mindir")))(_input()).asnumpy()
+def test_a_graph_runs_each_hook_once(place, tmp_path):
+    def check(model, expected):
+        def call(x):
+            return model(x)
 
-    model = ms_compat.weight_norm(ms_compat.Linear(3, 3))
-    handle = register(model, hook)
-    with pytest.raises(RuntimeError, match="leave out the hooks"):
-        exported(model)
-    handle.remove()
-    np.testing.assert_allclose(exported(model), model(_input()).asnumpy(), atol=1e-6)
+        ms.export(model, _input(), file_name=str(tmp_path / "model"), file_format="MINDIR")
+        for run in (model, ms.jit(call), nn.GraphCell(ms.load(str(tmp_path / "model.mindir")))):
+            np.testing.assert_allclose(run(_input()).asnumpy(), expected.asnumpy(), atol=1e-5)
 
-    inner = ms_compat.Linear(3, 3)
-    register(inner, hook)
-    for container in (nn.SequentialCell, ms_compat.Sequential):
-        with pytest.raises(RuntimeError, match="in a container"):
-            exported(Holder(container(inner)))
-    np.testing.assert_allclose(exported(Holder(inner)), copy.deepcopy(inner)(_input()).asnumpy(), atol=1e-6)
+    layer = ms_compat.weight_norm(ms_compat.Linear(3, 3))
+    plain, hooked = layer(_input()), layer(_input() + 1) * (_input() + 1)
+    handles = [
+        ms_compat.register_forward_pre_hook(layer, shift_input),
+        ms_compat.register_forward_hook(layer, scale_output, with_kwargs=True),
+    ]
+    check(place(copy.deepcopy(layer)), hooked)
+    for handle in handles:
+        handle.remove()
+    check(place(layer), plain)
+
+
+def test_a_subclass_of_sync_batch_norm_compiles():
+    class Activated(ms_compat.SyncBatchNorm):
+        def construct(self, x):
+            return ops.relu(super().construct(x))
+
+    model = Activated(3).set_train(False)
+
+    def call(x):
+        return model(x)
+
+    np.testing.assert_allclose(ms.jit(call)(_input()).asnumpy(), model(_input()).asnumpy(), atol=1e-6)

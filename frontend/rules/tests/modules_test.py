@@ -38,6 +38,15 @@ def test_native_conv1d_saves_and_loads_pytorchs_shape():
     assert_close(ms_compat.state_dict(layer)["weight"], normal(3, 2, 5))
 
 
+def test_a_native_batch_norm_without_weights_loads_pytorchs_keys():
+    statistics = {"running_mean": Tensor([1.0, 2.0]), "running_var": Tensor([3.0, 4.0])}
+    norm = nn.BatchNorm2d(2, affine=False)
+    ms_compat.load_state_dict(norm, statistics)
+    assert norm.moving_variance.tolist() == [3.0, 4.0]
+    with pytest.raises(RuntimeError, match="Missing key.*weight, bias"):
+        ms_compat.load_state_dict(nn.BatchNorm2d(2), statistics)
+
+
 def test_native_lstm_agrees_with_the_class():
     native = nn.LSTM(4, 6, 2, batch_first=True, bidirectional=True)
     ours = ms_compat.LSTM(4, 6, 2, batch_first=True, bidirectional=True)

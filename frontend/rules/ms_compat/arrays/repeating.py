@@ -17,7 +17,7 @@ from .gathering import index_select
 
 def _tile_empty(input: Tensor, counts: tuple[int, ...]) -> Tensor:
     rank = max(input.ndim, len(counts))
-    sizes = zip((1,) * (rank - input.ndim) + input.shape, (1,) * (rank - len(counts)) + counts, strict=True)
+    sizes = zip((1,) * (rank - input.ndim) + input.shape, (1,) * (rank - len(counts)) + counts)
     return copy_of(input).reshape([size * int(count) for size, count in sizes])
 
 

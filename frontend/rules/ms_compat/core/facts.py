@@ -19,6 +19,11 @@ def rare(condition: Any) -> bool:
     return bool(condition)
 
 
+def perhaps(condition: Any) -> bool:
+    """Picks a branch that is right for every argument, where `convert` has a reason to think that it is needed."""
+    return bool(condition)
+
+
 def surely(condition: Any) -> bool:
     """Picks a shorter spelling where `convert` knows that it holds. The other branch must be right too."""
     return bool(condition)
@@ -185,11 +190,16 @@ def is_used_as_size(value: Any) -> bool:
     return False
 
 
+def is_in_mish(value: Any) -> bool:
+    """Whether it is the softplus in `x * tanh(softplus(x))`."""
+    return False
+
+
 def has_odd_text(name: Any) -> bool:
     """Whether it is written with a character that MindSpore refuses in the name of a child."""
     return False
 
 
 def has_plain_keys(value: Any) -> bool:
-    """Whether it is an OrderedDict that is written out, with names that a Cell takes."""
+    """Whether it is an OrderedDict that is written out or filled in place, with names that a Cell takes."""
     return False

@@ -56,10 +56,14 @@ def setter(*names: str) -> Mark:
     return _mark(SETTERS, names)
 
 
-def native(keeps: str = "", renames: str = "", has_cells: bool = False) -> Callable[[Callable[..., Any]], Any]:
+def native(
+    keeps: str = "", renames: str = "", passes: str = "", has_cells: bool = False, needs_batch: bool = False
+) -> Callable[[Callable[..., Any]], Any]:
     """Inside a layer's class: how to build MindSpore's own layer in its place.
 
     `keeps` lists the attributes that mean the same on both layers, and `renames` those that have another name there,
-    as `weight=gamma`. `has_cells` says that MindSpore's layer holds Cells of its own, which a walk would meet.
+    as `weight=gamma`. `passes` lists the keywords whose integers go to MindSpore's class as they are, if that refuses
+    all of PyTorch's others. `has_cells` says that MindSpore's layer holds Cells of its own, which a walk would meet.
+    `needs_batch` says that it refuses a sequence with no batch axis, which models often give.
     """
     return staticmethod

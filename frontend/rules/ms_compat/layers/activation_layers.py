@@ -3,7 +3,7 @@
 from mindspore import Tensor, mint, nn
 
 from ..arrays.softmaxes import functional_log_softmax, functional_softmax, softmin
-from ..core.facts import is_bool, is_float, is_number, rare, reads
+from ..core.facts import is_bool, is_float, is_number, perhaps, rare, reads
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
 from .activations import (
@@ -99,7 +99,7 @@ class PReLU(Layer):
         # MindSpore's layer refuses an empty input. A squeeze-and-excitation block makes one from few channels.
         if reads("AdaptiveAvgPool2d") and reads("Linear") and reads("Sigmoid"):
             return None
-        if rare(not is_float(init)):
+        if perhaps(not is_float(init)):
             return nn.PReLU(num_parameters, float(init))
         return nn.PReLU(num_parameters, init)
 

@@ -5,11 +5,11 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, nn, ops
 
-from ..core.facts import is_empty, is_float, rare
+from ..core.facts import is_empty, is_float, rare, reads, surely
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
 from ..core.writes import copy_of, write
-from .layer_base import Layer, new_weight, refill, weight_dtype
+from .layer_base import Layer, lists_weights, new_weight, refill, strict_bool, weight_dtype
 from .layer_norms import group_norm, scale_and_shift
 from .sizes import along_channels, batched_like, with_batch_axis
 
@@ -189,9 +189,12 @@ class BatchNormNd(NormBase):
 
 
 def _has_native_batch_norm(eps: float, momentum: Any, affine: bool, track_running_stats: bool) -> bool:
-    if not affine or not track_running_stats or rare(momentum is None or not is_float(eps)):
+    # Without `affine`, MindSpore's layer still has the two weights, as constants.
+    if not surely(affine) and (lists_weights() or reads("weight", "bias")):
         return False
-    return not rare(momentum < 0 or momentum > 1)
+    if not track_running_stats or rare(momentum is None or not is_float(eps)):
+        return False
+    return surely(0 <= momentum <= 1) or not rare(not is_float(momentum) or momentum < 0 or momentum > 1)
 
 
 @rule("torch.nn.BatchNorm1d")
@@ -206,7 +209,7 @@ class BatchNorm1d(BatchNormNd):
     ) -> nn.Cell | None:
         if not _has_native_batch_norm(eps, momentum, affine, track_running_stats):
             return None
-        return nn.BatchNorm1d(num_features, eps=eps, momentum=1 - momentum).set_train()
+        return nn.BatchNorm1d(num_features, eps=eps, momentum=1 - momentum, affine=strict_bool(affine)).set_train()
 
 
 @rule("torch.nn.BatchNorm2d")
@@ -221,7 +224,7 @@ class BatchNorm2d(BatchNormNd):
     ) -> nn.Cell | None:
         if not _has_native_batch_norm(eps, momentum, affine, track_running_stats):
             return None
-        return nn.BatchNorm2d(num_features, eps=eps, momentum=1 - momentum).set_train()
+        return nn.BatchNorm2d(num_features, eps=eps, momentum=1 - momentum, affine=strict_bool(affine)).set_train()
 
 
 @rule("torch.nn.BatchNorm3d")
@@ -235,7 +238,7 @@ class BatchNorm3d(BatchNormNd):
     ) -> nn.Cell | None:
         if not _has_native_batch_norm(eps, momentum, affine, track_running_stats):
             return None
-        return nn.BatchNorm3d(num_features, eps=eps, momentum=1 - momentum).set_train()
+        return nn.BatchNorm3d(num_features, eps=eps, momentum=1 - momentum, affine=strict_bool(affine)).set_train()
 
 
 @rule("torch.nn.SyncBatchNorm")
@@ -263,7 +266,7 @@ class SyncBatchNorm(BatchNormNd):
     def construct(self, input: Tensor) -> Tensor:
         if self.training:
             _require_one_process()
-        return super().construct(input)
+        return super(SyncBatchNorm, self).construct(input)  # noqa: UP008 (a graph would loop in a subclass)
 
     @classmethod
     def convert_sync_batchnorm(cls, module: nn.Cell, process_group: Any = None) -> nn.Cell:

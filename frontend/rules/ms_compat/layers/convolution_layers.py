@@ -5,11 +5,11 @@ from typing import Any
 
 from mindspore import Tensor, nn
 
-from ..core.facts import is_bool, is_int, is_list, is_sequence, is_str, rare, reads, surely
+from ..core.facts import is_int, is_list, is_sequence, is_str, perhaps, rare, reads, surely
 from ..core.kinds import DeviceLike, DType, Shape
 from ..core.registry import native, rule
 from .convolutions import conv_pad_widths, convolve, convolve_transposed, transposed_size
-from .layer_base import Layer, new_weight, refill_by_fan_in
+from .layer_base import Layer, lists_weights, new_weight, refill_by_fan_in, strict_bool
 from .paddings import pad
 from .sizes import PerAxis, is_plain_size, per_axis
 
@@ -115,28 +115,53 @@ def _unusual(kernel_size: PerAxis, stride: PerAxis, dilation: PerAxis) -> bool:
 
 
 def _strict_int(value: Any) -> int:
-    if rare(not is_int(value)):
+    if perhaps(not is_int(value)):
         return int(value)
-    return value
-
-
-def _strict_bool(value: Any) -> bool:
-    if rare(not is_bool(value)):
-        return bool(value)
     return value
 
 
 @rule("torch.nn.Conv1d")
 class Conv1d(_Conv):
-    # MindSpore's own layer has a weight of rank 4, and refuses an input with no batch axis, which is common here.
     _rank = 1
+
+    @native(keeps="bias in_channels out_channels", renames="groups=group", needs_batch=True)
+    def native_layer(
+        in_channels: int,
+        out_channels: int,
+        kernel_size: PerAxis,
+        stride: PerAxis,
+        padding: PerAxis,
+        dilation: PerAxis,
+        groups: int,
+        bias: bool,
+    ) -> nn.Cell | None:
+        # MindSpore's layer has a weight of rank 4.
+        if lists_weights():
+            return None
+        if rare(not is_int(kernel_size) or not is_int(stride) or not is_int(padding) or not is_int(dilation)):
+            return None
+        return nn.Conv1d(
+            _strict_int(in_channels),
+            _strict_int(out_channels),
+            kernel_size,
+            stride,
+            pad_mode="pad",
+            padding=padding,
+            dilation=dilation,
+            group=groups,
+            has_bias=strict_bool(bias),
+        )
 
 
 @rule("torch.nn.Conv2d")
 class Conv2d(_Conv):
     _rank = 2
 
-    @native(keeps="weight bias in_channels out_channels kernel_size stride dilation", renames="groups=group")
+    @native(
+        keeps="weight bias in_channels out_channels kernel_size stride dilation",
+        renames="groups=group",
+        passes="kernel_size stride padding dilation",
+    )
     def native_layer(
         in_channels: int,
         out_channels: int,
@@ -171,7 +196,7 @@ class Conv2d(_Conv):
             padding=padding,
             dilation=dilation,
             group=groups,
-            has_bias=_strict_bool(bias),
+            has_bias=strict_bool(bias),
         )
 
 
@@ -208,7 +233,7 @@ class Conv3d(_Conv):
             padding=padding,
             dilation=dilation,
             group=groups,
-            has_bias=_strict_bool(bias),
+            has_bias=strict_bool(bias),
         )
 
 
@@ -322,7 +347,7 @@ class ConvTranspose2d(_ConvTranspose):
             padding=padding,
             dilation=dilation,
             group=groups,
-            has_bias=_strict_bool(bias),
+            has_bias=strict_bool(bias),
         )
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from mindspore import Tensor, nn, ops
 
 from ..arrays.shapes import flatten, unflatten
-from ..core.facts import is_bool, is_empty, is_sequence, is_zero, rare
+from ..core.facts import is_empty, is_sequence, is_zero, rare
 from ..core.kinds import Alias, DeviceLike, DType, View
 from ..core.registry import native, rule
-from .layer_base import Layer, new_weight, refill_by_fan_in
+from .layer_base import Layer, new_weight, refill_by_fan_in, strict_bool
 
 
 @rule("torch.nn.functional.linear")
@@ -57,9 +57,7 @@ class Linear(Layer):
     def native_layer(in_features: int, out_features: int, bias: bool) -> nn.Cell | None:
         if rare(is_zero(in_features) or is_zero(out_features)):
             return None
-        if rare(not is_bool(bias)):
-            return nn.Dense(in_features, out_features, has_bias=bool(bias))
-        return nn.Dense(in_features, out_features, has_bias=bias)
+        return nn.Dense(in_features, out_features, has_bias=strict_bool(bias))
 
 
 @rule("torch.nn.Bilinear")

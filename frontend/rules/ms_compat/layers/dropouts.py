@@ -2,7 +2,7 @@
 
 from mindspore import Tensor, nn, ops
 
-from ..core.facts import is_empty, is_float, rare, reads
+from ..core.facts import is_empty, is_float, perhaps, rare, reads
 from ..core.kinds import Alias, Shape
 from ..core.registry import native, rule
 from .layer_base import Layer
@@ -47,7 +47,7 @@ def _drop_to_floor(input: Tensor, shape: Shape, p: float, training: bool) -> Ten
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Alias:
     if is_empty(input) or rare(p == 1 or p == 0):
         return _drop(input, input.shape, p, training)
-    if rare(not is_float(p)):
+    if perhaps(not is_float(p)):
         p = float(p)
     return ops.dropout(input, p, training)
 

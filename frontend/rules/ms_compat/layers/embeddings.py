@@ -7,7 +7,7 @@ from mindspore.common import initializer as init
 
 from ..arrays.lengths import vector_norm
 from ..core.compiling import compiling
-from ..core.facts import is_empty, is_int, rare
+from ..core.facts import is_empty, is_int, perhaps
 from ..core.kinds import DeviceLike, DType, Floats, Indices
 from ..core.registry import native, rule
 from ..core.writes import write
@@ -16,7 +16,7 @@ from .layer_base import Layer, new_weight, refill
 
 @rule("torch.nn.functional.one_hot")
 def one_hot(input: Tensor, num_classes: int = -1) -> Indices:
-    if rare(not is_int(num_classes)):
+    if perhaps(not is_int(num_classes)):
         num_classes = int(num_classes)
     if num_classes == -1:
         return ops.one_hot(input, int(input.max()) + 1)

@@ -8,7 +8,7 @@ import mindspore as ms
 from mindspore import Parameter, Tensor, ops
 from mindspore.common import initializer as init
 
-from ..core.facts import is_tensor
+from ..core.facts import is_bool, is_tensor, perhaps, reads
 from ..core.kinds import DType
 from ..core.writes import write
 from ..modules.module import Module
@@ -44,3 +44,14 @@ def refill_by_fan_in(weight: Tensor, bias: Tensor | None, fan_in: int) -> None:
     bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
     refill(weight, init.Uniform(bound))
     refill(bias, init.Uniform(bound))
+
+
+def lists_weights() -> bool:
+    """Whether the project could meet a weight that MindSpore's layer holds otherwise than PyTorch's."""
+    return reads("parameters", "named_parameters", "state_dict", "requires_grad_")
+
+
+def strict_bool(value: Any) -> bool:
+    if perhaps(not is_bool(value)):
+        return bool(value)
+    return value

@@ -6,7 +6,7 @@ import mindspore as ms
 from mindspore import Tensor, nn, ops
 
 from ..arrays.lengths import vector_norm
-from ..core.facts import is_double, is_empty, is_float, is_floating, is_sequence, rare, surely
+from ..core.facts import is_double, is_empty, is_float, is_floating, is_sequence, perhaps, rare, surely
 from ..core.kinds import DeviceLike, DType
 from ..core.registry import native, rule
 from ..core.writes import copy_of
@@ -66,7 +66,7 @@ def group_norm(
 ) -> Tensor:
     if is_empty(input):
         return copy_of(input)
-    if rare(not is_float(eps)):
+    if perhaps(not is_float(eps)):
         eps = float(eps)
     return ops.group_norm(input, num_groups, weight, bias, eps)
 
@@ -90,7 +90,7 @@ def normalize(input: Tensor, p: float = 2.0, dim: Any = 1, eps: float = 1e-12) -
     if p == 2:
         # Clamping under the root keeps the gradient of a zero vector finite.
         return input / ops.sqrt(ops.clamp(ops.sum(ops.square(input), dim, keepdim=True), min=eps * eps))
-    return input / ops.clamp(vector_norm(input, p, dim, True), min=eps)
+    return input / ops.clamp(vector_norm(input, p, dim, True), min=float(eps))
 
 
 @rule("torch.nn.LayerNorm")

@@ -5,7 +5,7 @@ from typing import Any
 
 from mindspore import Tensor, nn, ops
 
-from ..core.facts import is_empty, is_float, is_floating, is_int, is_sequence, is_tensor, rare
+from ..core.facts import is_empty, is_float, is_floating, is_int, is_number, is_sequence, is_tensor, rare, surely
 from ..core.kinds import Shape
 from ..core.registry import native, rule
 from .adaptive_pools import adaptive_avg_pool
@@ -92,7 +92,9 @@ def interpolate(
     ):
         if scale_factor is None and not rare(not has_python_ints(size)):
             return ops.interpolate(input, size=size, mode=mode, align_corners=align_corners)
-        if size is None and _is_whole(scale_factor):
+        # With aligned corners, too, the coordinates follow the sizes alone.
+        is_aligned = surely(align_corners is True and not rare(not is_number(scale_factor)))
+        if size is None and (is_aligned or _is_whole(scale_factor)):
             return ops.interpolate(
                 input,
                 scale_factor=float(scale_factor),

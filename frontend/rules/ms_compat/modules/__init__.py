@@ -1,5 +1,6 @@
 """Modules: their base class, their methods, containers, initializers and reparametrized weights."""
 
+from .compiled_hooks import *
 from .containers import *
 from .fusion import *
 from .hooks import *

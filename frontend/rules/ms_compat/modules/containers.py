@@ -7,7 +7,7 @@ from typing import Any
 
 from mindspore import nn
 
-from ..core.facts import has_plain_keys, is_dict, is_list, rare
+from ..core.facts import has_plain_keys, is_dict, is_list, perhaps, rare
 from ..core.registry import native, rule
 from .module import Module
 from .slots import ChildSlots, module_table
@@ -134,7 +134,7 @@ class ModuleList(_ModuleSequence, nn.CellList):
             return nn.CellList()
         if rare(None in modules):
             return None
-        if rare(not is_list(modules)):
+        if perhaps(not is_list(modules)):
             return nn.CellList(list(modules))
         return nn.CellList(modules)
 

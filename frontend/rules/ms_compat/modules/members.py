@@ -16,6 +16,7 @@ from ..core.facts import (
     is_result_iterated,
     is_sequential,
     may_have_history,
+    perhaps,
     rare,
     reads,
 )
@@ -193,7 +194,7 @@ def parameter(data: Tensor | None = None, requires_grad: bool = True) -> Paramet
     if may_have_history(data):
         # MindSpore's Parameter would pass its gradient on to what it was made from.
         data = ops.stop_gradient(data)
-    if rare(not is_bool(requires_grad)):
+    if perhaps(not is_bool(requires_grad)):
         requires_grad = bool(requires_grad)
     return Parameter(data, requires_grad=requires_grad)
 

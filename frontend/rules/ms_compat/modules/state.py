@@ -80,6 +80,12 @@ def _load_tensor(target: Tensor, value: Any, key: str, errors: list[str]) -> Non
         write(target, ops.stop_gradient(value).reshape(target.shape))
 
 
+def _is_optional(module: nn.Cell, name: str, target: Tensor) -> bool:
+    """Older checkpoints have no count, and MindSpore's batch norm has constant weights where PyTorch's has none."""
+    is_norm = isinstance(module, (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d))
+    return name == _COUNTER or (is_norm and name in ("weight", "bias") and not target.requires_grad)
+
+
 @rule("Module._load_from_state_dict")
 def load_own_state(
     module: nn.Cell,
@@ -97,7 +103,7 @@ def load_own_state(
     for name, target in state.items():
         if prefix + name in state_dict:
             _load_tensor(target, state_dict[prefix + name], prefix + name, error_msgs)
-        elif strict and name != _COUNTER:  # older checkpoints have no count
+        elif strict and not _is_optional(module, name, target):
             missing_keys.append(prefix + name)
     known = set(state)
     if _overrides(module, "set_extra_state"):

@@ -8,7 +8,7 @@ from mindspore import Tensor, ops
 
 from ..core.compiling import compiling
 from ..core.dispatch import call_method
-from ..core.facts import is_float, is_int, is_number, is_numpy, is_sequence, is_tensor, rare
+from ..core.facts import is_float, is_int, is_number, is_numpy, is_sequence, is_tensor, perhaps, rare
 from ..core.kinds import Alias, AnyDtype, DeviceLike, DType, Floats, View
 from ..core.registry import rule
 from ..core.writes import copy_of
@@ -42,6 +42,8 @@ def shape_argument(args: tuple[Any, ...], size: Any = None) -> Any:
 
 def is_plain_data(data: Any) -> bool:
     """Python's real numbers, in lists and tuples."""
+    if perhaps(is_tensor(data)):
+        return False
     if is_sequence(data):
         return all([is_plain_data(item) for item in data])
     return is_number(data) and not is_numpy(data)

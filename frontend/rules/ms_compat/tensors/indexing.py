@@ -78,8 +78,11 @@ def _replaced_in_graph(tensor: Tensor, index: Any, value: Tensor) -> Tensor:
     return flat.reshape(tensor.shape)
 
 
-def with_items(tensor: Tensor, index: Any, value: Any) -> Tensor:
-    """What `tensor` would be after `tensor[index] = value`. It is not written to."""
+def with_items(tensor: Any, index: Any, value: Any) -> Tensor:
+    """What `tensor` would be after `tensor[index] = value`. It is not written to, unless it is no tensor."""
+    if not isinstance(tensor, Tensor):
+        tensor[index] = value
+        return tensor
     value = in_dtype(value, tensor.dtype)
     if compiling():
         return _replaced_in_graph(tensor, index, value)

@@ -3,8 +3,10 @@
 import math
 from typing import Any
 
+import mindspore as ms
 from mindspore import Tensor, ops
 
+from ..core.facts import is_floating
 from ..core.kinds import Floats
 from ..core.registry import rule
 from .promotion import floating, in_dtype, promoted
@@ -67,7 +69,10 @@ def erfinv(input: Tensor) -> Floats:
 
 @rule("torch.lgamma", "Tensor.lgamma", "torch.special.gammaln")
 def lgamma(input: Tensor) -> Floats:
-    return ops.lgamma(floating(input))
+    # Counts are a usual argument here.
+    if is_floating(input):
+        return ops.lgamma(input)
+    return ops.lgamma(input.astype(ms.float32))
 
 
 @rule("torch.digamma", "Tensor.digamma", "torch.special.digamma", "torch.special.psi")

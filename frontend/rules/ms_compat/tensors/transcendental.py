@@ -7,7 +7,7 @@ import math
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_complex, is_double, rare
+from ..core.facts import is_complex, is_double, is_in_mish, rare
 from ..core.kinds import Floats
 from ..core.registry import rule
 from .arithmetic import exact_quotient, true_divide
@@ -116,9 +116,12 @@ def cos_method(input: Tensor) -> Floats:
 def tanh(input: Tensor) -> Floats:
     """The CPU's own kernel is off by up to 1e-4 towards 5, and the form by the sigmoid loses digits near 0."""
     input = floating(input)
-    if is_complex(input):
+    if is_complex(input) and not is_in_mish(input):
         return ops.tanh(input)
-    return ops.where(input.abs() < 1, ops.tanh(input), 2 * ops.sigmoid(2 * input) - 1)
+    by_sigmoid = 2 * ops.sigmoid(2 * input) - 1
+    if is_in_mish(input):
+        return by_sigmoid
+    return ops.where(input.abs() < 1, ops.tanh(input), by_sigmoid)
 
 
 @rule("torch.sigmoid", "torch.special.expit")

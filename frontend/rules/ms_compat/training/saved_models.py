@@ -16,6 +16,7 @@ from ..modules.members import register_buffer
 from ..modules.slots import BufferSlots, ChildSlots, ParameterSlots
 
 _HOOK_TABLES = ("_forward_hook", "_forward_pre_hook", "_backward_hook", "_backward_pre_hook")
+_OWN_ATTRIBUTES = ("_weight_prefix", "_loose_parameters", "_bare_construct")
 
 
 @functools.cache
@@ -64,7 +65,7 @@ def parts_of(model: nn.Cell, where: str) -> tuple[str, dict[str, Any]]:
     held = {key: value for key, value in vars(model).items() if key not in cell_attributes() and key not in parameters}
     return name, {
         "training": model.training,
-        "attributes": {key: value for key, value in held.items() if key not in ("_weight_prefix", "_loose_parameters")},
+        "attributes": {key: value for key, value in held.items() if key not in _OWN_ATTRIBUTES},
         "parameters": dict(parameters),
         "buffers": dict(buffers),
         "transient": [key for key in buffers if key not in buffers.persistent()],
