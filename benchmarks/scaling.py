@@ -14,6 +14,7 @@ import generated_inputs as inputs
 from timing import Run, alternate, run
 
 LIMIT = 12
+MAX_STEPS = 10**9  # The larger inputs are past the default budget.
 PYTHON_TOOLS = ("convert", "shape_check", "graph_dump")
 MINDIR_TOOLS = ("shape_check", "graph_dump", "acl_prepare")
 # What writes the input, its smaller size, and the tools that take it.
@@ -46,6 +47,7 @@ def run_tool(tool: Path, folder: Path) -> Run:
     else:
         # With --strict, a tool that gave up on part of the model fails.
         flags = [f"--in_file={folder / 'model.py'}", "--model=Net()", "--inputs=float32[2,8]", "--strict"]
+        flags.append(f"--max_steps={MAX_STEPS}")
     return run([tool, *flags], keeps_output=False)
 
 

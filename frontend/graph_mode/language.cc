@@ -39,7 +39,23 @@ class Bindings {
   }
 
   void Bind(NodeId node) {
-    if (const python::Symbol* symbol = LocalAt(node)) is_bound_[symbol->slot] = true;
+    if (const python::Symbol* symbol = LocalAt(node)) BindSlot(symbol->slot);
+  }
+
+  void BindSlot(uint32_t slot) {
+    if (!is_bound_[slot]) trail_.push_back(slot);
+    is_bound_[slot] = true;
+  }
+
+  // Visits a block that may not run, and returns the slots that it would bind.
+  std::vector<uint32_t> VisitApart(NodeId block) {
+    const size_t before = trail_.size();
+    Visit(block);
+    std::vector<uint32_t> bound(trail_.begin() + before, trail_.end());
+    trail_.resize(before);
+    for (const uint32_t slot : bound) is_bound_[slot] = false;
+    std::ranges::sort(bound);
+    return bound;
   }
 
   void Read(NodeId node) {
@@ -51,24 +67,18 @@ class Bindings {
 
   void VisitIf(NodeId statement) {
     Visit(tree_.child(statement, 0));
-    std::vector<bool> first = is_bound_;
-    Visit(tree_.child(statement, 1));
-    std::swap(first, is_bound_);
-    Visit(tree_.child(statement, 2));
+    const std::vector<uint32_t> first = VisitApart(tree_.child(statement, 1));
+    const std::vector<uint32_t> second = VisitApart(tree_.child(statement, 2));
     // Where only one branch goes on, a model that works has taken the one that binds.
     const bool is_one_way = (trusts_settings_ && IsSettingTest(tree_, tree_.child(statement, 0))) ||
                             Leaves(tree_, tree_.group(statement, 1)) ||
                             Leaves(tree_, tree_.group(statement, 2));
-    for (size_t slot = 0; slot < first.size(); ++slot) {
-      is_bound_[slot] =
-          is_one_way ? first[slot] || is_bound_[slot] : first[slot] && is_bound_[slot];
+    for (const uint32_t slot : first) {
+      if (is_one_way || std::ranges::binary_search(second, slot)) BindSlot(slot);
     }
-  }
-
-  void VisitLoopBody(NodeId body) {
-    const std::vector<bool> before = is_bound_;
-    Visit(body);
-    is_bound_ = before;
+    for (const uint32_t slot : second) {
+      if (is_one_way) BindSlot(slot);
+    }
   }
 
   void Visit(NodeId node) {
@@ -88,10 +98,12 @@ class Bindings {
       case Kind::kFor:
         Visit(children[1]);
         Visit(children[0]);
-        return VisitLoopBody(children[2]);
+        VisitApart(children[2]);
+        return;
       case Kind::kWhile:
         Visit(children[0]);
-        return VisitLoopBody(children[1]);
+        VisitApart(children[1]);
+        return;
       case Kind::kAugAssign:
         if (tree_.kind(children[0]) == Kind::kName) Read(children[0]);
         break;
@@ -114,7 +126,8 @@ class Bindings {
   const python::Scopes& scopes_;
   const python::ScopeId scope_;
   const bool trusts_settings_;
-  std::vector<bool> is_bound_;  // By slot.
+  std::vector<bool> is_bound_;   // By slot.
+  std::vector<uint32_t> trail_;  // The bound slots, oldest first.
   std::vector<bool> is_reported_;
   std::vector<NodeId> reads_;
 };

@@ -149,7 +149,7 @@ bool FileRewriter::VisitQuietBlock(NodeId statement) {
   return true;
 }
 
-std::optional<std::string> FileRewriter::SizesAsList(NodeId call) {
+FileRewriter::Rewritten FileRewriter::SizesAsList(NodeId call) {
   const NodeId made = tree_.child(tree_.child(call, 0), 0);
   if (tree_.kind(made) != Kind::kCall || !HasPlainArguments(tree_, made) ||
       names_.IsTaken(Name("list")) || names_.IsTaken(Name("range")))
@@ -165,10 +165,10 @@ std::optional<std::string> FileRewriter::SizesAsList(NodeId call) {
     return std::nullopt;
   const std::string text = absl::StrJoin(
       arguments, ", ", [&](std::string* out, NodeId each) { *out += CodeOf(each).AsArgument(); });
-  return absl::StrCat("list(", is_range ? absl::StrCat("range(", text, ")") : text, ")");
+  return Code{absl::StrCat("list(", is_range ? absl::StrCat("range(", text, ")") : text, ")")};
 }
 
-std::optional<std::string> FileRewriter::KeywordsAsDisplay(NodeId call) {
+FileRewriter::Rewritten FileRewriter::KeywordsAsDisplay(NodeId call) {
   const std::span<const NodeId> arguments = tree_.children(call).subspan(1);
   const auto is_named = [&](NodeId argument) {
     return tree_.kind(argument) == Kind::kKeyword && !tree_[argument].name.empty();
@@ -186,10 +186,10 @@ std::optional<std::string> FileRewriter::KeywordsAsDisplay(NodeId call) {
                     CodeOf(tree_.child(argument, 0)).AsArgument());
     done = tree_[argument].end;
   }
-  return absl::StrCat(text, source_.text().substr(done, tree_[call].end - 1 - done), "}");
+  return Code{absl::StrCat(text, source_.text().substr(done, tree_[call].end - 1 - done), "}")};
 }
 
-std::optional<std::string> FileRewriter::MapAsComprehension(NodeId call) {
+FileRewriter::Rewritten FileRewriter::MapAsComprehension(NodeId call) {
   const std::span<const NodeId> children = tree_.children(call);
   const NodeId user = tree_.parent(call);
   const bool is_consumed =
@@ -204,11 +204,12 @@ std::optional<std::string> FileRewriter::MapAsComprehension(NodeId call) {
   if (parameters.size() != 1 || tree_.text(parameters[0]) != tree_[parameters[0]].name.text() ||
       tree_[parameters[0]].op == python::Op::kVarPositional)
     return std::nullopt;
-  return absl::StrCat("[", CodeOf(tree_.child(children[1], 1)).AsArgument(), " for ",
-                      tree_.text(parameters[0]), " in ", CodeOf(children[2]).AsReceiver(), "]");
+  return Code{absl::StrCat("[", CodeOf(tree_.child(children[1], 1)).AsArgument(), " for ",
+                           tree_.text(parameters[0]), " in ", CodeOf(children[2]).AsReceiver(),
+                           "]")};
 }
 
-std::optional<std::string> FileRewriter::ReversedAsSlice(NodeId call) {
+FileRewriter::Rewritten FileRewriter::ReversedAsSlice(NodeId call) {
   const NodeId user = tree_.parent(call);
   const NodeId items = tree_.children(call).back();
   // A copy would miss what a loop does to a list of its own.
@@ -218,19 +219,29 @@ std::optional<std::string> FileRewriter::ReversedAsSlice(NodeId call) {
       tree_.child(user, 1) != call || tree_.children(call).size() != 2 || !is_fixed ||
       !HasPlainArguments(tree_, call) || names_.IsTaken(Name("list")))
     return std::nullopt;
-  return absl::StrCat("list(", CodeOf(items).AsArgument(), ")[::-1]");
+  return Code{absl::StrCat("list(", CodeOf(items).AsArgument(), ")[::-1]")};
 }
 
-std::optional<std::string> FileRewriter::RoundedToInt(NodeId call) {
+FileRewriter::Rewritten FileRewriter::RoundedToInt(NodeId call) {
   const NodeId user = tree_.parent(call);
   if (tree_.children(call).size() != 2 || !HasPlainArguments(tree_, call) ||
       kinds_.SeemsTensor(ValueOf(tree_.child(call, 1))) || names_.IsTaken(Name("int")) ||
       (tree_.kind(user) == Kind::kCall && tree_.text(tree_.child(user, 0)) == "int"))
     return std::nullopt;
-  return absl::StrCat("int(round(", CodeOf(tree_.child(call, 1)).AsArgument(), "))");
+  return Code{absl::StrCat("int(round(", CodeOf(tree_.child(call, 1)).AsArgument(), "))")};
 }
 
-std::optional<std::string> FileRewriter::SuperWithClass(NodeId call) const {
+FileRewriter::Rewritten FileRewriter::TestsAsMembership(NodeId call) {
+  const NodeId tests = tree_.children(call).back();
+  if (tree_.children(call).size() != 2 || tree_.kind(tests) != Kind::kListComp ||
+      !HasPlainArguments(tree_, call) || ValueOf(tree_.child(tests, 0)) != kinds_.boolean)
+    return std::nullopt;
+  const bool is_all = tree_[tree_.child(call, 0)].name == "all";
+  return Code{absl::StrCat(is_all ? "False not in " : "True in ", CodeOf(tests).text),
+              Precedence::kComparison};
+}
+
+FileRewriter::Rewritten FileRewriter::SuperWithClass(NodeId call) const {
   const NodeId method = flow::FunctionAround(tree_, call);
   const NodeId type = tree_.parent(tree_.parent(method));
   if (tree_.children(call).size() != 1 || tree_.kind(type) != Kind::kClassDef ||
@@ -239,43 +250,39 @@ std::optional<std::string> FileRewriter::SuperWithClass(NodeId call) const {
       tree_[tree_.group(method, 2)[0]].name != "self" || !IsInForward(tree_, call))
     return std::nullopt;
   // The name of the class must still mean this class when the method runs.
-  const auto is_namesake = [&](NodeId other) {
-    return other != type && tree_[other].name == tree_[type].name;
-  };
-  if (std::ranges::any_of(tree_.children(tree_.root()), is_namesake)) return std::nullopt;
-  return absl::StrCat("super(", tree_[type].name, ", self)");
+  if (scopes_.symbols()[scopes_.SymbolOf(type)].bindings.size() != 1) return std::nullopt;
+  return Code{absl::StrCat("super(", tree_[type].name, ", self)")};
 }
 
 FileRewriter::Rewritten FileRewriter::RewritePythonCall(NodeId call) {
   const NodeId callee = tree_.child(call, 0);
   const Name name = tree_[callee].name;
   if (tree_.kind(callee) == Kind::kName &&
-      IsOneOf(name.text(), {"dict", "map", "reversed", "round", "super"}) &&
+      IsOneOf(name.text(), {"dict", "map", "reversed", "round", "super", "all", "any"}) &&
       flow_.project().Resolve(file_, callee).type == python::Target::Type::kBuiltin &&
       IsModelCode(call)) {
-    const std::optional<std::string> text = name == "dict"       ? KeywordsAsDisplay(call)
-                                            : name == "map"      ? MapAsComprehension(call)
-                                            : name == "reversed" ? ReversedAsSlice(call)
-                                            : name == "round"    ? RoundedToInt(call)
-                                                                 : SuperWithClass(call);
-    if (!text) return std::nullopt;
-    Record(call, Finding::Outcome::kNative, name.text(), "a form that compiles");
-    return Code{*text};
+    const Rewritten code = name == "dict"       ? KeywordsAsDisplay(call)
+                           : name == "map"      ? MapAsComprehension(call)
+                           : name == "reversed" ? ReversedAsSlice(call)
+                           : name == "round"    ? RoundedToInt(call)
+                           : name == "super"    ? SuperWithClass(call)
+                                                : TestsAsMembership(call);
+    if (code) Record(call, Finding::Outcome::kNative, name.text(), "a form that compiles");
+    return code;
   }
   if (name == "update" && tree_.kind(callee) == Kind::kAttribute &&
       kinds_.IsOnly(ValueOf(tree_.child(callee, 0)), KindsOf(ValueKind::kDict))) {
-    const std::optional<std::string> display = KeywordsAsDisplay(call);
+    const Rewritten display = KeywordsAsDisplay(call);
     if (!display) return std::nullopt;
     Record(callee, Finding::Outcome::kNative, "dict.update", "update({})",
            "It takes no keywords in a graph.");
     findings_.back().first = tree_[callee].end - name.text().size();
-    return Code{absl::StrCat(CodeOf(callee).text, "(", *display, ")")};
+    return Code{absl::StrCat(CodeOf(callee).text, "(", display->text, ")")};
   }
   if (name == "tolist" && tree_.kind(callee) == Kind::kAttribute) {
-    const std::optional<std::string> text = SizesAsList(call);
-    if (!text) return std::nullopt;
-    Record(call, Finding::Outcome::kNative, "Tensor.tolist", "list");
-    return Code{*text};
+    const Rewritten code = SizesAsList(call);
+    if (code) Record(call, Finding::Outcome::kNative, "Tensor.tolist", "list");
+    return code;
   }
   if (name == "cast" && tree_.children(call).size() == 3 &&
       flow_.project().Resolve(file_, callee).path == "typing.cast" &&

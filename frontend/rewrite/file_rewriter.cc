@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "frontend/rewrite/constants.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {

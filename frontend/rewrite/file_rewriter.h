@@ -111,15 +111,17 @@ class FileRewriter {
   bool VisitQuietBlock(NodeId statement);
   Rewritten RewritePythonCall(NodeId call);
   // `tolist` of a tensor that is made from sizes there and then.
-  std::optional<std::string> SizesAsList(NodeId call);
-  std::optional<std::string> KeywordsAsDisplay(NodeId call);
-  std::optional<std::string> MapAsComprehension(NodeId call);
-  std::optional<std::string> ReversedAsSlice(NodeId call);
+  Rewritten SizesAsList(NodeId call);
+  Rewritten KeywordsAsDisplay(NodeId call);
+  Rewritten MapAsComprehension(NodeId call);
+  Rewritten ReversedAsSlice(NodeId call);
+  // `all` and `any` of a list of bools.
+  Rewritten TestsAsMembership(NodeId call);
   // In a graph, `round` gives a float.
-  std::optional<std::string> RoundedToInt(NodeId call);
+  Rewritten RoundedToInt(NodeId call);
   // A graph starts a bare `super()` from the object's class, and so never gets past a subclass's
   // base.
-  std::optional<std::string> SuperWithClass(NodeId call) const;
+  Rewritten SuperWithClass(NodeId call) const;
   Rewritten RewriteEnumValue(NodeId attribute);
   bool IsTextEnum(flow::ClassId id) const;
 

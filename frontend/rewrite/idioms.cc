@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "frontend/flow/syntax.h"
 #include "frontend/rewrite/file_rewriter.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {
@@ -99,7 +100,14 @@ bool FileRewriter::IsListInModelCode(NodeId call) const {
   if (tree_.children(call).size() != 1 || tree_.kind(receiver) != Kind::kName ||
       names_.IsTaken(Name("list")))
     return false;
-  // Only an annotation is sure enough: an array has `copy` too.
+  const auto is_list = [&](Value one) {
+    return kinds_.kind(one) == analysis::ValueKind::kSequence &&
+           kinds_.sequence(one).type == analysis::SequenceType::kList;
+  };
+  if (ValueOf(receiver) != Value::kNothing && IsInForward(tree_, call) &&
+      std::ranges::all_of(kinds_.alternatives(ValueOf(receiver)), is_list))
+    return true;
+  // Short of that, only an annotation is sure enough: an array has `copy` too.
   const auto& bindings = scopes_.symbols()[scopes_.SymbolOf(receiver)].bindings;
   if (bindings.empty() || tree_.kind(bindings[0]) != Kind::kParameter) return false;
   const auto is_annotated = [&](NodeId parameter, std::string_view word) {

@@ -8,6 +8,7 @@
 #include "frontend/python/cells.h"
 #include "frontend/python/torch_libraries.h"
 #include "frontend/rewrite/file_rewriter.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 namespace {

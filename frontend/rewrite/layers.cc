@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "frontend/rewrite/file_rewriter.h"
+#include "frontend/rewrite/syntax_facts.h"
 
 namespace sporeport::rewrite {
 

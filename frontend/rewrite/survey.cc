@@ -47,35 +47,6 @@ bool IsModeSwitch(const Tree& tree, NodeId definition) {
 
 }  // namespace
 
-bool IsTestedType(const Tree& tree, NodeId node) {
-  if (tree.kind(tree.parent(node)) == Kind::kMatchClass) return true;
-  if (tree.kind(tree.parent(node)) == Kind::kTuple) node = tree.parent(node);
-  const NodeId call = tree.parent(node);
-  return tree.kind(call) == Kind::kCall && tree.children(call).size() == 3 &&
-         tree.child(call, 2) == node && tree.text(tree.child(call, 0)) == "isinstance";
-}
-
-bool IsDecorator(const Tree& tree, NodeId node) {
-  const NodeId definition = tree.parent(tree.parent(node));
-  return (tree.kind(definition) == Kind::kFunctionDef ||
-          tree.kind(definition) == Kind::kClassDef) &&
-         tree.child(definition, 0) == tree.parent(node);
-}
-
-bool IsInAnnotation(const Tree& tree, NodeId node) {
-  for (NodeId parent = tree.parent(node); parent != python::kNoNode;
-       node = parent, parent = tree.parent(node)) {
-    const Kind kind = tree.kind(parent);
-    if (kind == Kind::kParameter) return tree.child(parent, 0) == node;
-    if (kind == Kind::kAnnAssign) return tree.child(parent, 1) == node;
-    if (kind == Kind::kFunctionDef) return tree.child(parent, 3) == node;
-    if (kind != Kind::kSubscript && kind != Kind::kTuple && kind != Kind::kList &&
-        kind != Kind::kBinOp)
-      return false;
-  }
-  return false;
-}
-
 Survey::Survey(const flow::Flow& flow) : flow_(flow), kinds_(flow.kinds()), layers_(kinds_) {
   static const Name kTrain("train");
   for (const python::FileId file : flow.files()) {

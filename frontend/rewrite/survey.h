@@ -65,12 +65,6 @@ class Survey {
   bool has_complex_numbers_ = false;
 };
 
-// Whether a node is, or lies in, an annotation.
-bool IsInAnnotation(const python::Tree& tree, python::NodeId node);
-// Whether a node is, or is one of, the classes that `isinstance` is given or a pattern names.
-bool IsTestedType(const python::Tree& tree, python::NodeId node);
-bool IsDecorator(const python::Tree& tree, python::NodeId node);
-
 }  // namespace sporeport::rewrite
 
 #endif  // SPOREPORT_FRONTEND_REWRITE_SURVEY_H_

@@ -19,6 +19,7 @@ using python::Tree;
 
 // A longer function is not searched for other uses, which would take quadratic time.
 constexpr size_t kMaxSearchedText = 10000;
+constexpr ptrdiff_t kMaxSearchedBindings = 16;  // On each side of a use.
 
 // Whether an argument is computed from weights or from a model's data.
 bool MayHaveHistory(const flow::Flow& flow, flow::Site site) {
@@ -189,12 +190,15 @@ bool IsLogical(const Tree& tree, NodeId node) {
          op == python::Op::kBitAnd || op == python::Op::kBitOr;
 }
 
-// Tests an expression, or for a variable each one that is assigned to it.
+// Tests an expression, or for a variable those that are assigned to it nearest to this place.
 bool HoldsForSomeValue(const python::File& file, NodeId node, bool (*test)(const Tree&, NodeId)) {
   const Tree& tree = file.tree;
   if (tree.kind(node) != Kind::kName) return test(tree, node);
   const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
-  return std::ranges::any_of(bindings, [&](NodeId binding) {
+  const auto here = std::ranges::lower_bound(bindings, node);
+  const auto first = here - std::min(here - bindings.begin(), kMaxSearchedBindings);
+  const auto last = here + std::min(bindings.end() - here, kMaxSearchedBindings);
+  return std::any_of(first, last, [&](NodeId binding) {
     const NodeId statement = tree.parent(binding);
     return tree.kind(statement) == Kind::kAssign
                ? test(tree, tree.children(statement).back())
@@ -240,6 +244,35 @@ bool ShowsThreeAxes(const Tree& tree, NodeId node) {
   if (IsOneOf(method, {"permute", "view", "reshape"})) return arguments.size() == 3;
   return IsOneOf(method, {"transpose", "size"}) &&
          std::ranges::any_of(arguments, [&](NodeId axis) { return tree.text(axis) == "2"; });
+}
+
+bool IsTestedType(const Tree& tree, NodeId node) {
+  if (tree.kind(tree.parent(node)) == Kind::kMatchClass) return true;
+  if (tree.kind(tree.parent(node)) == Kind::kTuple) node = tree.parent(node);
+  const NodeId call = tree.parent(node);
+  return tree.kind(call) == Kind::kCall && tree.children(call).size() == 3 &&
+         tree.child(call, 2) == node && tree.text(tree.child(call, 0)) == "isinstance";
+}
+
+bool IsDecorator(const Tree& tree, NodeId node) {
+  const NodeId definition = tree.parent(tree.parent(node));
+  return (tree.kind(definition) == Kind::kFunctionDef ||
+          tree.kind(definition) == Kind::kClassDef) &&
+         tree.child(definition, 0) == tree.parent(node);
+}
+
+bool IsInAnnotation(const Tree& tree, NodeId node) {
+  for (NodeId parent = tree.parent(node); parent != python::kNoNode;
+       node = parent, parent = tree.parent(node)) {
+    const Kind kind = tree.kind(parent);
+    if (kind == Kind::kParameter) return tree.child(parent, 0) == node;
+    if (kind == Kind::kAnnAssign) return tree.child(parent, 1) == node;
+    if (kind == Kind::kFunctionDef) return tree.child(parent, 3) == node;
+    if (kind != Kind::kSubscript && kind != Kind::kTuple && kind != Kind::kList &&
+        kind != Kind::kBinOp)
+      return false;
+  }
+  return false;
 }
 
 bool IsDocstring(const Tree& tree, NodeId statement) {

@@ -38,6 +38,12 @@ bool StartsAtImport(const python::Project& project, flow::Site site);
 // Whether a call or a subscript is one for a tensor of three axes, as `x.transpose(1, 2)` is.
 bool ShowsThreeAxes(const python::Tree& tree, python::NodeId node);
 
+// Whether a node is, or lies in, an annotation.
+bool IsInAnnotation(const python::Tree& tree, python::NodeId node);
+// Whether a node is, or is one of, the classes that `isinstance` is given or a pattern names.
+bool IsTestedType(const python::Tree& tree, python::NodeId node);
+bool IsDecorator(const python::Tree& tree, python::NodeId node);
+
 // Whether a statement is a string alone.
 bool IsDocstring(const python::Tree& tree, python::NodeId statement);
 

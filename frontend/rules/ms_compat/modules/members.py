@@ -21,7 +21,7 @@ from ..core.facts import (
     reads,
 )
 from ..core.registry import constant, rule
-from .slots import BufferSlots, ChildSlots, ParameterSlots, stored_name
+from .slots import BufferSlots, ChildSlots, ParameterSlots, module_table, stored_name
 
 
 def _joined(prefix: str, name: str) -> str:
@@ -30,6 +30,10 @@ def _joined(prefix: str, name: str) -> str:
 
 @rule("Module.named_children")
 def named_children(module: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
+    return _compiled_named_children(module) if compiling() else _named_children(module)
+
+
+def _named_children(module: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
     seen = set()
     for name, child in ChildSlots(module).items():
         if child is not None and id(child) not in seen:
@@ -62,6 +66,14 @@ def _compiled_children(module: nn.Cell) -> Any:
     for child in module if isinstance(module, tuple) else module._cells.values():
         if child is not None and not _is_among(child, found):
             found.append(child)
+    return found
+
+
+def _compiled_named_children(module: nn.Cell) -> Any:
+    found: list[tuple[str, nn.Cell]] = []
+    for name, child in module_table(module).items():
+        if child is not None and not _is_among(child, [pair[1] for pair in found]):
+            found.append((name, child))
     return found
 
 
