@@ -90,8 +90,9 @@ class Cloner {
       origin_ = program_.node(call).origin;
       const NodeId copy = CloneCall(call);
       if (copy == NodeId::kNone || is_broken_) {
-        return absl::UnimplementedError(
-            absl::StrCat("cannot tell which graph is called by ", DescribeCall(program_, call)));
+        return absl::UnimplementedError(absl::StrCat(
+            "cannot tell which graph is called by ", DescribeCall(program_, call),
+            ": it depends on the data, or lies past the limit on nested calls or on steps"));
       }
       copies_[Index(call)] = copy;
     }

@@ -143,3 +143,30 @@ def test_a_mindir_file_past_its_limits(tool):
     Path("deep.mindir").write_bytes(field(7, field(1, field(5, attribute))))
     status, text = run(tool, "deep.mindir")
     assert status == 2 and "nested too deeply" in text
+
+
+def nested_calls(depth, calls):
+    """A MindIR file in which each function calls the next so many times, and the last is a ReLU."""
+    tensor = field(2, b"\x08\x02\x10\x01")  # float32[2]
+
+    def graph(level):
+        name = f"f{level}".encode()
+        callees = [f"REF::f{level + 1}".encode()] * calls if level < depth else [b"ReLU"]
+        values = [name + b":%d" % place for place in range(len(callees) + 1)]
+        nodes = [field(1, field(1, a) + field(2, b) + field(4, c)) for a, b, c in zip(values, values[1:], callees)]
+        return (
+            b"".join(nodes) + field(2, name) + field(5, field(1, values[0]) + tensor) + field(6, field(1, values[-1]))
+        )
+
+    functions = (field(8, graph(level)) for level in range(1, depth + 1))
+    Path("calls.mindir").write_bytes(field(7, graph(0)) + b"".join(functions))
+    return "calls.mindir"
+
+
+@pytest.mark.parametrize(
+    ("calls", "inside", "past", "cause"), [(1, 900, 20_000, "nested calls"), (2, 12, 60, "too large")]
+)
+def test_calls_that_cannot_be_inlined(calls, inside, past, cause):
+    assert run("ACL_PREPARE", nested_calls(inside, calls), "--output=inside")[0] == 0
+    status, text = run("ACL_PREPARE", nested_calls(past, calls), "--output=past")
+    assert status == 1 and cause in text

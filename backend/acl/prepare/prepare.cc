@@ -1,5 +1,6 @@
 #include "backend/acl/prepare/prepare.h"
 
+#include <csignal>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -24,6 +25,22 @@ std::string Script(std::string_view command) {
   return absl::StrCat("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit\n", command, " \"$@\"\n");
 }
 
+// Holds back an interrupt for as long as it lives.
+class Uninterrupted {
+ public:
+  Uninterrupted() {
+    sigset_t stops;
+    sigemptyset(&stops);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&stops, signal);
+    sigprocmask(SIG_BLOCK, &stops, &before_);
+  }
+  Uninterrupted(const Uninterrupted&) = delete;
+  ~Uninterrupted() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_;
+};
+
 class Pipeline {
  public:
   Pipeline(const PrepareOptions& options, AtcOptions atc)
@@ -40,6 +57,8 @@ class Pipeline {
       ASSIGN_OR_RETURN(lowered, LowerToOnnx(*form));
     }
 
+    // A graph must not be left beside the weights or the command of an earlier run.
+    const Uninterrupted writing;
     RETURN_IF_ERROR(folder_.Create());
     const bool is_secret = !mindir::CheckPlaintextAllowed(model, options_.allow_plaintext).ok();
     if (lowered && !is_secret) RETURN_IF_ERROR(WriteForAtc(*lowered));

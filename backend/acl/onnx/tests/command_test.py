@@ -2,13 +2,14 @@
 
 import json
 import os
+import signal
 import subprocess
 
 import mindspore as ms
 import numpy as np
 import pytest
 from families import normal
-from harness import assert_same, export, flatten, lower, prepare
+from harness import assert_same, command_for, export, flatten, lower, prepare
 from mindspore import nn
 
 X = normal(2, 3, 8, 8)
@@ -143,3 +144,17 @@ def test_a_failed_write_keeps_the_earlier_files(model, tmp_path):
     run = prepare(model, tmp_path, "--opset=17", prefix=prefix)
     assert run.returncode == 2 and "Permission denied" in run.stderr
     assert {name: (tmp_path / name).read_bytes() for name in names(tmp_path)} == before
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_a_whole_set_of_files(stop, tmp_path):
+    model = export(nn.Dense(2048, 2048, weight_init="ones"), [normal(1, 2048)], tmp_path / "net.mindir")
+    prepare(model, tmp_path / "whole", "--external_above=100")
+    out = tmp_path / "out"
+    out.mkdir()
+    with subprocess.Popen([*command_for(model, out), "--external_above=100"], stdout=subprocess.DEVNULL) as process:
+        while not names(out) and process.poll() is None:
+            pass
+        process.send_signal(stop)
+    assert names(out) == names(tmp_path / "whole")
+    assert (out / "net.onnx.data").read_bytes() == (tmp_path / "whole/net.onnx.data").read_bytes()

@@ -37,9 +37,12 @@ def export(net, inputs, path):
     return path
 
 
+def command_for(model, output):
+    return [os.environ["ACL_PREPARE"], f"--in_file={model}", f"--output={output}", "--soc_version=Ascend310P3"]
+
+
 def prepare(model, output, *flags, prefix=()):
-    command = [os.environ["ACL_PREPARE"], f"--in_file={model}", f"--output={output}", "--soc_version=Ascend310P3"]
-    return subprocess.run([*prefix, *command, *flags], capture_output=True, text=True, check=False)
+    return subprocess.run([*prefix, *command_for(model, output), *flags], capture_output=True, text=True, check=False)
 
 
 def lower(model, output, *flags):
