@@ -86,15 +86,20 @@ std::optional<Code> FileRewriter::Factory(const rules::Definition& rule,
   const std::optional<Spelling> spelling = SpellInPlace(kNoNode, rule, actuals);
   if (!spelling) return std::nullopt;
   const std::string& built = spelling->code->text;
-  const std::string parameters = absl::StrJoin(names, ", ");
-  // A callable with further parameters would give them MindSpore's meaning.
-  if (names.size() <= (rule.is_class ? 0 : 1) &&
-      built == absl::StrCat(spelling->title, "(", parameters, ")"))
+  // A function with further parameters would give them MindSpore's meaning.
+  const bool is_unary =
+      rule.parameters.size() == (rule.ParameterIndex(Name("inplace")) < 0 ? 1 : 2);
+  if ((rule.is_class ? names.empty() : is_unary && names.size() == 1) &&
+      built == absl::StrCat(spelling->title, "(", absl::StrJoin(names, ""), ")"))
     return Code{spelling->title};
   // MindSpore compiles few lambdas.
   if (!rule.is_class) return std::nullopt;
-  return Code{absl::StrCat("lambda", names.empty() ? "" : " ", parameters, ": ", built),
-              Precedence::kLambda};
+  // By position, an argument could mean another parameter of PyTorch's.
+  if (const size_t positional = std::ranges::count(keywords, Name()); positional < names.size())
+    names.insert(names.begin() + positional, "*");
+  return Code{
+      absl::StrCat("lambda", names.empty() ? "" : " ", absl::StrJoin(names, ", "), ": ", built),
+      Precedence::kLambda};
 }
 
 std::optional<NativeLayers::Keywords> FileRewriter::KeywordsOfFactory(

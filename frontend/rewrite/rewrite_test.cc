@@ -175,6 +175,14 @@ TEST(Rewrite, NamesMindSporesFunctionIfEveryCallFitsIt) {
   const std::string head = "import torch.nn.functional as F\ndef f(x, act=F.relu):\n    return ";
   EXPECT_THAT(Convert(head + "act(x)\n"), HasSubstr("act=ops.relu"));
   EXPECT_THAT(Convert(head + "act(x, inplace=False)\n"), HasSubstr("act=ms_compat."));
+  EXPECT_THAT(Convert("import torch\ndef f(x, pool=torch.sum):\n    return pool(x)\n"),
+              HasSubstr("pool=ms_compat."));
+}
+
+TEST(Rewrite, AFactoryTakesAKeywordOnlyByName) {
+  EXPECT_THAT(
+      Convert("from torch import nn\ndef f(norm=nn.BatchNorm2d):\n    norm(3, momentum=0.2)\n"),
+      HasSubstr("norm=lambda num_features, *, momentum: nn.BatchNorm2d("));
 }
 
 TEST(Rewrite, CopiesAListInAWayThatCompiles) {
