@@ -265,6 +265,11 @@ FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
   }
   if (has_advanced && ((has_integer && groups > 1) || (is_store && has_new_axis)))
     return IndexTrouble::kOther;
+  // PyTorch drops a value's first axis of size 1, where an integer has taken one from the target.
+  const NodeId user = tree_.parent(subscript);
+  if (is_store && has_integer && tree_.kind(user) == Kind::kAssign &&
+      MayLeadWithOne(flow_.project().file(file_), tree_.children(user).back()))
+    return IndexTrouble::kOther;
   return has_inner_step && is_read ? IndexTrouble::kGradientOfStep : IndexTrouble::kNone;
 }
 

@@ -175,6 +175,25 @@ bool MayVanish(const Tree& tree, NodeId node) {
          tree.text(right) != "2";
 }
 
+// The same for an item of a list that is written out, repeated or added.
+bool HasItemThatMayVanish(const Tree& tree, NodeId node) {
+  const Kind kind = tree.kind(node);
+  return std::ranges::any_of(tree.children(node), [&](NodeId child) {
+    if (kind == Kind::kList || kind == Kind::kListComp) return MayVanish(tree, child);
+    return (kind == Kind::kBinOp || kind == Kind::kAugAssign) && HasItemThatMayVanish(tree, child);
+  });
+}
+
+// `x[None]`, `x.unsqueeze(0)`, or a tensor that is made as in `zeros(1, rows, columns)`.
+bool LeadsWithOne(const Tree& tree, NodeId node) {
+  if (tree.kind(node) == Kind::kSubscript) return tree.kind(tree.child(node, 1)) == Kind::kNone;
+  if (tree.kind(node) != Kind::kCall || tree.children(node).size() < 2) return false;
+  const std::string_view first = tree.text(tree.child(node, 1));
+  if (tree[tree.child(node, 0)].name == "unsqueeze") return first == "0";
+  return first == "1" && tree.children(node).size() > 3 &&
+         tree.kind(tree.child(node, 3)) != Kind::kKeyword;
+}
+
 bool IsDifference(const Tree& tree, NodeId node) {
   // `(a - b).long()[:, 0]` is still one.
   while (tree.kind(node) == Kind::kSubscript || tree.kind(node) == Kind::kAttribute ||
@@ -351,7 +370,13 @@ std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
 }
 
 bool MayBeZero(const python::File& file, NodeId node) {
-  return HoldsForSomeValue(file, node, MayVanish);
+  return file.tree.kind(node) == Kind::kSubscript
+             ? HoldsForSomeValue(file, file.tree.child(node, 0), HasItemThatMayVanish)
+             : HoldsForSomeValue(file, node, MayVanish);
+}
+
+bool MayLeadWithOne(const python::File& file, NodeId node) {
+  return HoldsForSomeValue(file, node, LeadsWithOne);
 }
 
 std::optional<int> PlaceInPair(const flow::Flow& flow, flow::Site attribute) {

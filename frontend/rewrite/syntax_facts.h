@@ -12,8 +12,11 @@ namespace sporeport::rewrite {
 // Nothing for any other question.
 std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument, std::string_view fact);
 
-// Whether a size is rounded down, here or where its variable is assigned.
+// Whether a size is rounded down, here or where its variable or list is assigned.
 bool MayBeZero(const python::File& file, python::NodeId node);
+
+// Whether a tensor is given a first axis of size 1, here or where its variable is assigned.
+bool MayLeadWithOne(const python::File& file, python::NodeId node);
 
 // Whether an index is a difference or a negation, here or where its variable is assigned.
 bool MayBeNegative(const python::File& file, python::NodeId node);
