@@ -20,10 +20,24 @@ local_repository(
 
 conda_toolchain(
     name = "toolchain",
+    build = "release",
     pins = ["//third_party:envs/toolchain.conda"],
 )
 
-register_toolchains("//third_party/toolchain")
+register_toolchains("@toolchain")
+
+# For `--config=sanitize` and `--config=fuzz`.
+[
+    conda_toolchain(
+        name = build,
+        build = build,
+        pins = [
+            "//third_party:envs/lint.conda",
+            "//third_party:envs/toolchain.conda",
+        ],
+    )
+    for build in ("sanitize", "fuzz")
+]
 
 # Each of these is installed when a test first needs it.
 python_environment(

@@ -8,7 +8,14 @@ cc_library(
     name = "libfuzzer_entry",
     testonly = True,
     srcs = ["libfuzzer_entry.cc"],
+    linkopts = ["-fsanitize=fuzzer"],
     deps = [":fuzzer"],
+    alwayslink = True,
+)
+
+config_setting(
+    name = "fuzzing",
+    values = {"platform_suffix": "fuzz"},
 )
 
 cc_library(
@@ -31,9 +38,11 @@ cc_library(
         data = glob(["seeds/{}/*".format(name)]),
         deps = deps + [
             ":fuzzer",
-            ":replay",
             "//third_party:absl",
-        ],
+        ] + select({
+            ":fuzzing": [":libfuzzer_entry"],
+            "//conditions:default": [":replay"],
+        }),
     )
     for name, deps in {
         "flags": [
