@@ -194,6 +194,11 @@ bool LeadsWithOne(const Tree& tree, NodeId node) {
          tree.kind(tree.child(node, 3)) != Kind::kKeyword;
 }
 
+bool HasRange(const Tree& tree, NodeId node) {
+  return absl::StrContains(tree.text(node), "arange(") ||
+         absl::StrContains(tree.text(node), "linspace(");
+}
+
 bool IsDifference(const Tree& tree, NodeId node) {
   // `(a - b).long()[:, 0]` is still one.
   while (tree.kind(node) == Kind::kSubscript || tree.kind(node) == Kind::kAttribute ||
@@ -223,6 +228,14 @@ bool HoldsForSomeValue(const python::File& file, NodeId node, bool (*test)(const
                ? test(tree, tree.children(statement).back())
                : tree.kind(statement) == Kind::kAugAssign && test(tree, statement);
   });
+}
+
+// Whether an expression, or a variable in its arithmetic, is computed from evenly spaced numbers.
+bool IsFromRange(const python::File& file, NodeId node) {
+  const Kind kind = file.tree.kind(node);
+  if (kind != Kind::kBinOp && kind != Kind::kUnaryOp) return HoldsForSomeValue(file, node, HasRange);
+  return std::ranges::any_of(file.tree.children(node),
+                             [&](NodeId child) { return IsFromRange(file, child); });
 }
 
 }  // namespace
@@ -363,6 +376,8 @@ std::optional<bool> AskOfSyntax(const flow::Flow& flow, flow::Site argument,
   if (fact == "is_in_forward") return IsInForward(tree, argument.node);
   if (fact == "is_used_as_size") return IsUsedAsSize(tree, argument.node);
   if (fact == "is_in_mish") return IsInMish(tree, argument.node);
+  if (fact == "is_from_range")
+    return IsFromRange(flow.project().file(argument.file), argument.node);
   if (fact == "has_odd_text") return HasOddText(tree, argument.node);
   if (fact == "has_plain_keys")
     return HasPlainKeys(flow.project().file(argument.file), argument.node);

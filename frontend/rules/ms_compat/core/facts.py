@@ -195,6 +195,11 @@ def is_in_mish(value: Any) -> bool:
     return False
 
 
+def is_from_range(value: Any) -> bool:
+    """Whether it is computed from an `arange` or a `linspace`, there or where its variables are assigned."""
+    return False
+
+
 def has_odd_text(name: Any) -> bool:
     """Whether it is written with a character that MindSpore refuses in the name of a child."""
     return False

@@ -7,7 +7,7 @@ import math
 
 from mindspore import Tensor, ops
 
-from ..core.facts import is_complex, is_double, is_in_mish, rare
+from ..core.facts import is_complex, is_double, is_from_range, is_in_mish, rare, reads
 from ..core.kinds import Floats
 from ..core.registry import rule
 from .arithmetic import exact_quotient, true_divide
@@ -42,13 +42,22 @@ def log1p(input: Tensor) -> Floats:
     return _series_near_zero(input, ops.log1p(input), _LOG1P_TERMS)
 
 
+def _gives_frequencies(input: Tensor) -> bool:
+    """MindSpore's float32 `exp` is off by up to 8e-6, which a position or a time step multiplies."""
+    return is_from_range(input) and reads("sin", "cos", "polar") and not rare(is_double(input) or is_complex(input))
+
+
 @rule("torch.exp")
 def exp(input: Tensor) -> Floats:
+    if _gives_frequencies(input):
+        return ops.pow(math.e, floating(input))
     return ops.exp(floating(input))
 
 
 @rule("Tensor.exp")
 def exp_method(input: Tensor) -> Floats:
+    if _gives_frequencies(input):
+        return ops.pow(math.e, floating(input))
     return floating(input).exp()
 
 
