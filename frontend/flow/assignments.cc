@@ -230,14 +230,14 @@ void Evaluator::ExecuteAugAssign(NodeId statement) {
       kinds_.IsOnly(operand.value, KindsOf(ValueKind::kSequence, ValueKind::kString));
   const bool has_evidence = kinds_.SeemsTensor(old.value) || kinds_.SeemsTensor(operand.value);
   // Without evidence it may still be a tensor, unless it is some object's counter or size. An
-  // attribute or an item is assigned again anyway, but a variable reaches its owner only by a write.
+  // attribute or an item is assigned again anyway, but a variable reaches its owner only by a
+  // write.
   const Name function = tree_[function_.site.node].name;
-  const bool seems_counter =
-      (old.alias.holders() & Alias::kHeap) != 0 &&
-      (tree_.kind(target) != Kind::kName || function == "reset_parameters" ||
-       kinds_.IsOnly(operand.value, KindsOf(ValueKind::kInt)));
-  const bool is_open = kinds_.IsOnly(old.value, KindsOf(ValueKind::kUnknown)) && !seems_counter &&
-                       function != "__init__";
+  const bool seems_counter = (old.alias.holders() & Alias::kHeap) != 0 &&
+                             (tree_.kind(target) != Kind::kName || function == "reset_parameters");
+  // An attribute with a computed name may also be any child module.
+  const bool is_open = kinds_.IsOnly(old.value, KindsOf(ValueKind::kUnknown, ValueKind::kObject)) &&
+                       !seems_counter && function != "__init__";
   const bool is_write = !is_concatenation &&
                         kinds_.MayBe(old.value, kTensorKinds | KindsOf(ValueKind::kUnknown)) &&
                         (has_evidence || is_open);

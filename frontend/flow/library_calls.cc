@@ -239,9 +239,15 @@ Operand Evaluator::CallLibrary(NodeId call, std::string_view path, const Argumen
   if (path == "functools.reduce") {
     const Value item =
         kinds_.Join(kinds_.ElementOf(Contents(arguments.At(1).value)), arguments.At(2).value);
-    return {kinds_.Join(
-        item, Call(kNoNode, first.value, Arguments().WithFirst({item}).WithFirst({item})).value)};
+    const Operand step =
+        Call(kNoNode, first.value, Arguments().WithFirst({item}).WithFirst({item}));
+    // A walk along a dotted name ends at an attribute.
+    const bool is_walk = (step.alias.same & Alias::kHeap) != 0;
+    return {is_walk ? kinds_.Join(kinds_.lost, step.value) : kinds_.Join(item, step.value),
+            step.alias};
   }
+  if (path == "operator.attrgetter" && arguments.positional.size() == 1)
+    return {kinds_.Symbol(Name("getattr"), kBuiltinName)};
   if (path.starts_with("random.") && !path.ends_with("choice") && !path.ends_with("sample")) {
     return {path == "random.randint" || path == "random.randrange" ? kinds_.integer : kinds_.real};
   }

@@ -278,6 +278,10 @@ void Survey::VisitCall(python::FileId file, NodeId node) {
         {has_class ? flow_.index()[static_cast<flow::ClassId>(kinds_.payload(receiver))].family
                    : kNoClass,
          name_at(1)});
+  } else if (callee == "attrgetter" ||
+             (callee == "reduce" && tree.text(children[1]) == "getattr")) {
+    // A dotted name may lead to any layer.
+    NoteUse(kinds_.any_module, AnyName());
   } else if (tree.kind(children[0]) != Kind::kName) {
     return;
   } else if (callee == "isinstance" && children.size() == 3) {

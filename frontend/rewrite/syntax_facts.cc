@@ -233,7 +233,8 @@ bool HoldsForSomeValue(const python::File& file, NodeId node, bool (*test)(const
 // Whether an expression, or a variable in its arithmetic, is computed from evenly spaced numbers.
 bool IsFromRange(const python::File& file, NodeId node) {
   const Kind kind = file.tree.kind(node);
-  if (kind != Kind::kBinOp && kind != Kind::kUnaryOp) return HoldsForSomeValue(file, node, HasRange);
+  if (kind != Kind::kBinOp && kind != Kind::kUnaryOp)
+    return HoldsForSomeValue(file, node, HasRange);
   return std::ranges::any_of(file.tree.children(node),
                              [&](NodeId child) { return IsFromRange(file, child); });
 }

@@ -182,7 +182,13 @@ void FileRewriter::VisitAugAssign(NodeId statement) {
   const bool has_odd_operand = kinds_.SeemsTensor(ValueOf(target)) &&
                                (kinds_.MayBe(ValueOf(operand), KindsOf(ValueKind::kArray)) ||
                                 (kinds_.DTypesOf(ValueOf(operand)) & flow::kDoubles) != 0);
-  if (is_item || !is_repeatable || !(is_tensor || is_seen || has_odd_operand)) {
+  if (is_item ||
+      !(is_repeatable ? is_tensor || is_seen || has_odd_operand : is_tensor && is_seen)) {
+    if (!is_item && is_seen) {
+      Record(statement, Finding::Outcome::kUnconverted, api, "",
+             "Other code may see this write. Put the container or the key in a variable first.");
+      Comment(statement, api);
+    }
     Visit(target);
     const Actual plain{.node = operand, .is_made_plain = kinds_.SeemsTensor(ValueOf(target))};
     if (const Code code = CodeOf(plain, operand); code.text != tree_.text(operand))
@@ -209,7 +215,8 @@ void FileRewriter::VisitAugAssign(NodeId statement) {
                    absl::StrCat(place, " = ", place, " ", python::Spelling(op), " ", number.text));
   }
   const bool is_arithmetic = op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kDiv;
-  if (changed != target && is_arithmetic && !has_odd_operand && CanSetData(statement, changed)) {
+  if (changed != target && is_arithmetic && is_repeatable && !has_odd_operand &&
+      CanSetData(statement, changed)) {
     Record(statement, Finding::Outcome::kNative, api, ".set_data");
     return Replace(statement,
                    absl::StrCat(place, ".set_data(", place, " ", python::Spelling(op), " ",
