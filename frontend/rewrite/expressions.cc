@@ -96,8 +96,9 @@ Code FileRewriter::CodeOf(const Actual& actual, NodeId node) {
   if (actual.code) return *actual.code;
   if (!actual.is_made_plain || !kinds_.MayHoldNumpyScalar(ValueOf(node))) return CodeOf(node);
   // `float` would drop an imaginary part.
-  const bool is_real = ValueOf(node) == kinds_.numpy_scalar && !survey_.has_complex_numbers() &&
-                       (IsRealNumber(tree_, node) || tree_[tree_.parent(node)].op == Op::kDiv);
+  const bool is_real =
+      ValueOf(node) == kinds_.numpy_scalar && !survey_.has_complex_numbers() &&
+      (IsRealNumber(flow_.project().file(file_), node) || tree_[tree_.parent(node)].op == Op::kDiv);
   return {absl::StrCat(is_real && !names_.IsTaken(Name("float")) ? "float" : Compat("plain"), "(",
                        CodeOf(node).AsArgument(), ")")};
 }
@@ -257,8 +258,11 @@ FileRewriter::IndexTrouble FileRewriter::TroubleOf(NodeId subscript) const {
         return IndexTrouble::kOther;
     }
     // The gradient of its `x[i]` is lost where the tensor `i` is negative.
-    if (!is_store && items.size() == 1 && kinds_.SeemsTensor(value) &&
-        MayBeNegative(flow_.project().file(file_), item))
+    const Value base = ValueOf(tree_.child(subscript, 0));
+    const bool has_no_gradient = kinds_.IsOnly(base, flow::kTensorKinds) &&
+                                 (kinds_.DTypesOf(base) & ~(flow::kIntegers | flow::kBools)) == 0;
+    if (!is_store && items.size() == 1 && kinds_.SeemsTensor(value) && dtypes != flow::kBools &&
+        !has_no_gradient && MayBeNegative(flow_.project().file(file_), item))
       return IndexTrouble::kOther;
     has_advanced |= is_sequence || kinds_.SeemsTensor(value);
     has_integer |= !is_sequence && !kinds_.IsOnly(value, flow::kTensorKinds);

@@ -323,5 +323,19 @@ TEST(Rewrite, ThreadsAndTheCacheChangeNothing) {
   EXPECT_EQ(ConvertAll(files, {.use_cache = false, .threads = 4}), ConvertAll(files));
 }
 
+TEST(Rewrite, MakesAFloatOfANumpyScalarOnlyIfItIsNeverAnInteger) {
+  const std::string output = Convert(R"(import numpy as np
+import torch
+def scale(n, is_whole):
+    bound = np.sqrt(6.0 / n)
+    either = np.sqrt(2.0)
+    if is_whole:
+        either = np.prod([2, 3])
+    return torch.ones(3) * bound, torch.ones(3) * either
+)");
+  EXPECT_THAT(output, HasSubstr("* float(bound)"));
+  EXPECT_THAT(output, HasSubstr("* ms_compat.plain(either)"));
+}
+
 }  // namespace
 }  // namespace sporeport::rewrite

@@ -208,6 +208,31 @@ bool IsDifference(const Tree& tree, NodeId node) {
   return tree[node].op == python::Op::kSub || tree[node].op == python::Op::kMinus;
 }
 
+// Whether an expression gives positions in a tensor, as a sort does.
+bool GivesPositions(const Tree& tree, NodeId node) {
+  while (tree.kind(node) == Kind::kSubscript) node = tree.child(node, 0);
+  return tree.kind(node) == Kind::kCall &&
+         IsOneOf(tree[tree.child(node, 0)].name.text(),
+                 {"arange", "randperm", "argsort", "argmax", "argmin", "nonzero", "multinomial"});
+}
+
+bool GivesRealNumber(const Tree& tree, NodeId node) {
+  const std::span<const NodeId> children = tree.children(node);
+  const auto is_real = [&](NodeId child) { return GivesRealNumber(tree, child); };
+  switch (tree.kind(node)) {
+    case Kind::kFloat:
+      return true;
+    case Kind::kCall:
+      return IsOneOf(tree[children[0]].name.text(), {"sqrt", "log", "log2", "log10", "exp"});
+    case Kind::kUnaryOp:
+    case Kind::kBinOp:
+      return tree[node].op == python::Op::kDiv ||
+             (tree[node].op != python::Op::kNot && std::ranges::any_of(children, is_real));
+    default:
+      return false;
+  }
+}
+
 bool IsLogical(const Tree& tree, NodeId node) {
   const python::Op op = tree[node].op;
   return tree.kind(node) == Kind::kCompare || op == python::Op::kInvert ||
@@ -242,7 +267,8 @@ bool IsFromRange(const python::File& file, NodeId node) {
 }  // namespace
 
 bool MayBeNegative(const python::File& file, NodeId node) {
-  return HoldsForSomeValue(file, node, IsDifference);
+  return HoldsForSomeValue(file, node, IsDifference) ||
+         !(SeemsMask(file, node) || HoldsForSomeValue(file, node, GivesPositions));
 }
 
 bool SeemsMask(const python::File& file, NodeId node) {
@@ -250,21 +276,12 @@ bool SeemsMask(const python::File& file, NodeId node) {
          HoldsForSomeValue(file, node, IsLogical);
 }
 
-bool IsRealNumber(const Tree& tree, NodeId node) {
-  const std::span<const NodeId> children = tree.children(node);
-  const auto is_real = [&](NodeId child) { return IsRealNumber(tree, child); };
-  switch (tree.kind(node)) {
-    case Kind::kFloat:
-      return true;
-    case Kind::kCall:
-      return IsOneOf(tree[children[0]].name.text(), {"sqrt", "log", "log2", "log10", "exp"});
-    case Kind::kUnaryOp:
-    case Kind::kBinOp:
-      return tree[node].op == python::Op::kDiv ||
-             (tree[node].op != python::Op::kNot && std::ranges::any_of(children, is_real));
-    default:
-      return false;
-  }
+bool IsRealNumber(const python::File& file, NodeId node) {
+  const Tree& tree = file.tree;
+  if (tree[node].op == python::Op::kMinus) node = tree.child(node, 0);
+  if (tree.kind(node) != Kind::kName) return GivesRealNumber(tree, node);
+  const auto& bindings = file.scopes.symbols()[file.scopes.SymbolOf(node)].bindings;
+  return bindings.size() == 1 && HoldsForSomeValue(file, node, GivesRealNumber);
 }
 
 bool ShowsThreeAxes(const Tree& tree, NodeId node) {

@@ -18,14 +18,15 @@ bool MayBeZero(const python::File& file, python::NodeId node);
 // Whether a tensor is given a first axis of size 1, here or where its variable is assigned.
 bool MayLeadWithOne(const python::File& file, python::NodeId node);
 
-// Whether an index is a difference or a negation, here or where its variable is assigned.
+// False for an index that is a mask or comes from a sort or the like, here or where its variable is
+// assigned.
 bool MayBeNegative(const python::File& file, python::NodeId node);
 
 // Whether an index is a comparison or is called a mask, here or where its variable is assigned.
 bool SeemsMask(const python::File& file, python::NodeId node);
 
-// Whether arithmetic on numbers surely gives no integer.
-bool IsRealNumber(const python::Tree& tree, python::NodeId node);
+// Whether arithmetic on numbers surely gives no integer, here or in its variable's one assignment.
+bool IsRealNumber(const python::File& file, python::NodeId node);
 
 // Whether a name is a variable that only assignments in its own function bind.
 bool IsOwnLocal(const python::File& file, python::NodeId name);
